@@ -1,0 +1,3 @@
+//! The `itl` command.
+
+fn main() {}

@@ -1,0 +1,6 @@
+#![doc = include_str!("../README.md")]
+
+mod robust;
+
+#[allow(unused_imports)]
+pub use robust::*;

@@ -1,0 +1,1 @@
+//! The adaptive filter that every criterion runs on.

@@ -1,0 +1,1 @@
+//! The costs that an equalizer can adapt to.
