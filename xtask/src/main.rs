@@ -1,3 +1,41 @@
-//! Project automation.
+//! Project automation: the papers' figures, and measurements of quality and speed.
 
-fn main() {}
+// Until the papers and evaluations that use the frame are written.
+#![allow(dead_code)]
+
+mod bench;
+mod evaluate;
+mod reproduce;
+mod resample;
+mod statistics;
+mod trials;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Reproduces the papers, and measures quality and speed.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Regenerate the papers' figures and tables, and judge their claims
+    Reproduce(reproduce::Args),
+    /// Measure the defaults' quality against their targets
+    Evaluate(evaluate::Args),
+    /// Time us beside the peers
+    Bench(bench::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Reproduce(args) => reproduce::run(args),
+        Task::Evaluate(args) => evaluate::run(args),
+        Task::Bench(args) => bench::run(args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

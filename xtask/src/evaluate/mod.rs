@@ -1,0 +1,53 @@
+//! `cargo xtask evaluate`: the defaults' quality against their targets.
+
+mod equalizers;
+mod filters;
+mod separation;
+mod table;
+
+use crate::trials::Trials;
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to measure [default: all]
+    #[arg(value_name = "AREA")]
+    areas: Vec<Area>,
+    /// A folder of real recordings; without it only simulations run
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    #[command(flatten)]
+    trials: Trials,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Area {
+    Separation,
+    Equalizers,
+    Filters,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let data = args.data.as_deref();
+    match data {
+        Some(folder) => ensure!(folder.is_dir(), "{} is not a folder", folder.display()),
+        None => eprintln!("Without --data, the real recordings are left out."),
+    }
+    args.trials.start_threads()?;
+    let mut misses = 0;
+    for area in if args.areas.is_empty() { Area::value_variants() } else { &args.areas } {
+        let tables = match area {
+            Area::Separation => separation::run(&args.trials, data),
+            Area::Equalizers => equalizers::run(&args.trials, data),
+            Area::Filters => filters::run(&args.trials, data),
+        };
+        for table in tables? {
+            println!("{table}");
+            misses += table.misses();
+        }
+    }
+    ensure!(misses == 0, "{misses} of the targets were missed");
+    Ok(())
+}
