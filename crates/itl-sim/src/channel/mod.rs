@@ -1,0 +1,173 @@
+//! The streaming channel and its stages.
+
+mod fading;
+mod fir;
+mod front_end;
+
+use crate::TrialRng;
+use fading::Fading;
+use fir::Fir;
+use front_end::FrontEnd;
+use itl_core::{Complex, Real, Result, Sample, check};
+use rand::{Rng, SeedableRng};
+
+pub(crate) const MOST_TAPS: usize = 1 << 20;
+
+/// What happens to a signal on its way: multipath or echo, then the faults of a receiver.
+///
+/// The stages run in this order, whatever the order of the calls that add them: the taps, `y[n] = Σ h[k] x[n-k]`;
+/// carrier offset and phase noise; I/Q imbalance. Add noise afterwards, with [`Source::add_to`](crate::Source::add_to).
+///
+/// A channel is a stream that starts from silence. It does not allocate, and cutting its input anywhere changes no
+/// output. A non-finite input counts as zero, and so does an output that overflows.
+///
+/// ```
+/// use itl_sim::{Channel, Complex32, paths, trial_rng};
+///
+/// let mut rng = trial_rng(1, 0);
+/// let taps = paths::multipath(&paths::FIVE_TAP_PROFILE, &mut rng)?;
+/// let mut channel = Channel::fir(&taps)?.with_carrier_offset(1e-3)?.with_phase_noise(0.01, &mut rng)?;
+/// let received = channel.apply(&[Complex32::ONE; 100]);
+/// assert!((received[99].norm() - taps.iter().sum::<Complex32>().norm()).abs() < 1e-5);
+/// # Ok::<(), itl_sim::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Channel<T: Sample> {
+    /// Each set of taps with the sample at which it starts, earliest first.
+    paths: Vec<(u64, Vec<T>)>,
+    current: usize,
+    time: u64,
+    fir: Fir<T>,
+    fading: Option<Fading>,
+    front_end: Option<FrontEnd>,
+}
+
+impl<T: Sample> Channel<T> {
+    /// The channel with this impulse response, newest sample first, of at most 2²⁰ taps.
+    pub fn fir(taps: &[T]) -> Result<Self> {
+        check_taps(taps)?;
+        let fir = Fir::new(taps, taps.len());
+        Ok(Self { paths: vec![(0, taps.to_vec())], current: 0, time: 0, fir, fading: None, front_end: None })
+    }
+
+    /// Switches abruptly to other `taps`, of any length, from sample `at` on. The input's past carries over.
+    ///
+    /// Changes are added in the order of time. Like every `with_` method, this starts the stream afresh.
+    pub fn with_change(mut self, at: u64, taps: &[T]) -> Result<Self> {
+        check_taps(taps)?;
+        let last = self.paths[self.paths.len() - 1].0;
+        check::that("the sample of a change", at, at > last, &format!("after {last}"))?;
+        self.paths.push((at, taps.to_vec()));
+        self.fir = Fir::new(taps, taps.len().max(self.fir.reach()));
+        Ok(self.restarted())
+    }
+
+    /// The taps now in force, before any fading.
+    pub fn taps(&self) -> &[T] {
+        &self.paths[self.current].1
+    }
+
+    /// The output for one more sample.
+    pub fn step(&mut self, input: T) -> T {
+        let mut sample = [input];
+        self.run(&mut sample);
+        sample[0]
+    }
+
+    /// The outputs for a block of samples.
+    ///
+    /// # Errors
+    /// Slices of different lengths.
+    pub fn process(&mut self, input: &[T], output: &mut [T]) -> Result<()> {
+        check::length("output", output.len(), input.len())?;
+        output.copy_from_slice(input);
+        self.run(output);
+        Ok(())
+    }
+
+    /// The outputs for a block of samples, in a new vector of the same length.
+    pub fn apply(&mut self, input: &[T]) -> Vec<T> {
+        let mut output = input.to_vec();
+        self.run(&mut output);
+        output
+    }
+
+    /// Goes back to the start of the stream. The same fading and phase noise follow again.
+    pub fn reset(&mut self) {
+        (self.current, self.time) = (0, 0);
+        self.fir.reset();
+        self.fir.set_taps(&self.paths[0].1);
+        self.fading.iter_mut().for_each(Fading::reset);
+        self.front_end.iter_mut().for_each(FrontEnd::reset);
+    }
+
+    fn restarted(mut self) -> Self {
+        self.reset();
+        self
+    }
+
+    fn run(&mut self, mut samples: &mut [T]) {
+        while !samples.is_empty() {
+            let change = self.paths.get(self.current + 1).map_or(u64::MAX, |(at, _)| *at);
+            let (block, rest) = samples.split_at_mut((change - self.time).min(samples.len() as u64) as usize);
+            match &mut self.fading {
+                None => self.fir.run(block),
+                Some(fading) => fading.run(&self.paths[self.current].1, &mut self.fir, block),
+            }
+            if let Some(front_end) = &mut self.front_end {
+                front_end.run(block);
+            }
+            block.iter_mut().for_each(|sample| *sample = finite_or_zero(*sample));
+            self.time += block.len() as u64;
+            if self.time == change {
+                self.current += 1;
+                self.fir.set_taps(&self.paths[self.current].1);
+            }
+            samples = rest;
+        }
+    }
+}
+
+impl<R: Real> Channel<Complex<R>>
+where
+    Complex<R>: Sample,
+{
+    /// Multiplies each tap by its own Rayleigh fading of unit mean power, with Clarke's Doppler spectrum.
+    ///
+    /// `doppler` is the largest shift, in cycles per sample. With a `rice_factor` above 0, each tap keeps a steady
+    /// part with that many times the power of its fading part. Add any changes first; at most 4096 taps can fade.
+    pub fn with_fading(mut self, doppler: f64, rice_factor: f64, rng: &mut (impl Rng + ?Sized)) -> Result<Self> {
+        self.fading = Some(Fading::new(self.fir.reach(), doppler, rice_factor, &mut TrialRng::from_rng(rng))?);
+        Ok(self.restarted())
+    }
+
+    /// Turns sample `n` by `2π cycles_per_sample n`.
+    pub fn with_carrier_offset(mut self, cycles_per_sample: f64) -> Result<Self> {
+        self.front_end.get_or_insert_default().set_carrier_offset(cycles_per_sample)?;
+        Ok(self.restarted())
+    }
+
+    /// Adds a random walk to the phase, with steps of `deviation` radians a sample. An oscillator whose linewidth is
+    /// `w` times the sample rate has `deviation = sqrt(2π w)`.
+    pub fn with_phase_noise(mut self, deviation: f64, rng: &mut (impl Rng + ?Sized)) -> Result<Self> {
+        self.front_end.get_or_insert_default().set_phase_noise(deviation, TrialRng::from_rng(rng))?;
+        Ok(self.restarted())
+    }
+
+    /// Makes I stronger than Q by `gain_db`, and brings their axes `phase` radians closer, each doing half:
+    /// `y = g exp(i phase/2) Re(x) + i exp(-i phase/2) Im(x) / g`, with `g = 10^(gain_db/40)`.
+    pub fn with_iq_imbalance(mut self, gain_db: f64, phase: f64) -> Result<Self> {
+        self.front_end.get_or_insert_default().set_iq_imbalance(gain_db, phase)?;
+        Ok(self.restarted())
+    }
+}
+
+fn check_taps<T: Sample>(taps: &[T]) -> Result<()> {
+    check::within("the number of taps", taps.len(), 1..=MOST_TAPS)?;
+    check::all_finite("taps", taps)
+}
+
+#[inline(always)]
+fn finite_or_zero<T: Sample>(sample: T) -> T {
+    if sample.has_finite_parts() { sample } else { T::ZERO }
+}
