@@ -52,3 +52,8 @@ pub fn all_finite<T: Sample>(name: &'static str, samples: &[T]) -> Result<()> {
     let sample = samples.iter().take_while(|sample| sample.has_finite_parts()).count();
     Err(Error::NonFinite { name, sample, channel: None })
 }
+
+/// `value`, if it is a filter's kernel width whose inverse square fits an `f32`.
+pub fn bandwidth(value: f64) -> Result<f64> {
+    that("bandwidth", value, (1e-15..=1e15).contains(&value), "from 1e-15 to 1e15")
+}

@@ -1,0 +1,267 @@
+//! The adaptive side of a filter: taps, criterion and update rule.
+
+use super::criterion::is_in_range;
+use super::lookahead::Lookahead;
+use super::planes::{Packed, Planes};
+use super::projection::Projection;
+use super::recursive::{Correction, Recursive};
+use super::regressor::{Row, Run};
+use super::{Criterion, Supervisor, Target, Update};
+use crate::simd::Simd;
+use crate::{Real, Result, Sample, check, vectorized};
+
+/// Taps that adapt to the regressors they are shown. Several can share one input.
+#[derive(Clone, Debug)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(bound(serialize = "C: serde::Serialize", deserialize = "C: serde::Deserialize<'de>"))
+)]
+pub struct Learner<T: Sample, C: Criterion<T>> {
+    pub(super) criterion: C,
+    pub(super) step_size: f64,
+    pub(super) update: Update,
+    initial_taps: Vec<T>,
+    /// The taps, less `pending` times the conjugate of the newest regressor.
+    taps: Planes<T>,
+    pending: T,
+    /// The window, newest first, of which `filled` are valid.
+    outputs: Vec<T>,
+    targets: Vec<C::Target>,
+    scores: Vec<T>,
+    filled: usize,
+    projection: Option<Projection<T>>,
+    recursive: Option<Recursive<T>>,
+}
+
+impl<T: Sample, C: Criterion<T>> Learner<T, C> {
+    pub(super) fn new(taps: usize, step_size: f64, update: Update, criterion: C) -> Result<Self> {
+        check_step_size(step_size)?;
+        update.check(taps, criterion.window())?;
+        let (depth, projection) = match update {
+            Update::Projection { order, .. } => (order, Some(Projection::new(order))),
+            _ => (criterion.window(), None),
+        };
+        Ok(Self {
+            criterion,
+            step_size,
+            update,
+            initial_taps: vec![T::ZERO; taps],
+            taps: Planes::zeros(taps),
+            pending: T::ZERO,
+            outputs: vec![T::ZERO; depth],
+            targets: vec![Default::default(); depth],
+            scores: vec![T::ZERO; depth],
+            filled: 0,
+            projection,
+            recursive: matches!(update, Update::Recursive { .. }).then(|| Recursive::new(taps)),
+        })
+    }
+
+    /// That a loaded state is one that the constructor could have led to.
+    pub fn check(&self, taps: usize) -> Result<()> {
+        check_step_size(self.step_size)?;
+        self.update.check(taps, self.criterion.window())?;
+        check::length("taps", self.taps.len(), taps)?;
+        check::length("the initial taps", self.initial_taps.len(), taps)?;
+        check_taps(
+            self.taps.iter().chain(self.initial_taps.iter().copied()).chain([self.pending]),
+            T::has_finite_parts,
+        )?;
+        let depth = match (self.update, &self.projection, &self.recursive) {
+            (Update::Gradient | Update::Normalized { .. }, None, None) => self.criterion.window(),
+            (Update::Projection { order, .. }, Some(projection), None) => projection.check(order).map(|()| order)?,
+            (Update::Recursive { .. }, None, Some(recursive)) => recursive.check(taps).map(|()| 1)?,
+            _ => return Err(crate::Error::parameter("update", self.update, "the rule whose state was saved")),
+        };
+        [self.outputs.len(), self.targets.len(), self.scores.len()]
+            .into_iter()
+            .try_for_each(|len| check::length("the window", len, depth))?;
+        check::within("the filled part of the window", self.filled, 0..=depth).map(drop)
+    }
+
+    /// How many regressors one update needs.
+    pub fn depth(&self) -> usize {
+        self.outputs.len()
+    }
+
+    /// Returns to the initial taps.
+    pub fn reset(&mut self) {
+        self.taps.clear();
+        self.taps.assign(self.initial_taps.iter().copied());
+        self.pending = T::ZERO;
+        self.recursive.iter_mut().for_each(Recursive::reset);
+        self.interrupt();
+    }
+
+    /// The taps, given the regressor last shown.
+    pub fn taps<'a>(&'a self, newest: Row<'a, T>) -> impl ExactSizeIterator<Item = T> + 'a {
+        self.taps.iter().enumerate().map(move |(at, tap)| tap + self.pending * newest.samples.get(at).conj())
+    }
+
+    /// The taps, to be changed in place, given the regressor last shown.
+    #[inline(always)]
+    pub fn settled_taps<S: Simd>(&mut self, simd: S, newest: Row<T>) -> &mut Planes<T> {
+        self.taps.view_mut().add_conj(simd, std::mem::take(&mut self.pending), newest.samples, newest.len);
+        &mut self.taps
+    }
+
+    pub(super) fn set_taps(&mut self, taps: &[T]) -> Result<()> {
+        check::length("taps", taps.len(), self.taps.len())?;
+        check_taps(taps.iter().copied(), is_in_range)?;
+        self.initial_taps.copy_from_slice(taps);
+        self.reset();
+        Ok(())
+    }
+
+    /// Gives the output for each regressor of `run` to `supervisor`, and learns from its answers if it `may_adapt`.
+    /// An error is the index at which the taps had diverged.
+    #[inline(always)]
+    pub fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        run: Run<T>,
+        may_adapt: bool,
+        supervisor: &mut impl Supervisor<T, C::Target>,
+    ) -> Result<(), usize> {
+        let may_adapt = may_adapt && run.is_whole;
+        match self.update {
+            Update::Gradient if self.criterion.window() == 1 => {
+                self.run_ahead::<S, false>(simd, run, 0.0, may_adapt, supervisor)
+            }
+            Update::Normalized { regularization } if self.criterion.window() == 1 => {
+                let regularization = regularization.unwrap_or(run.row(0).regularization);
+                self.run_ahead::<S, true>(simd, run, regularization, may_adapt, supervisor)
+            }
+            _ => self.run_in_turn(run, may_adapt, supervisor),
+        }
+    }
+
+    #[inline(always)]
+    fn run_ahead<S: Simd, const NORMALIZED: bool>(
+        &mut self,
+        simd: S,
+        run: Run<T>,
+        regularization: f64,
+        may_adapt: bool,
+        supervisor: &mut impl Supervisor<T, C::Target>,
+    ) -> Result<(), usize> {
+        let mut state = Lookahead {
+            taps: self.taps.view_mut(),
+            criterion: &mut self.criterion,
+            pending: self.pending,
+            step_size: Real::of(self.step_size),
+            regularization: Real::of(regularization),
+        };
+        for index in 0..run.count {
+            state.step::<S, NORMALIZED>(simd, run.row(index), may_adapt, supervisor).ok_or(index)?;
+        }
+        self.pending = state.pending;
+        Ok(())
+    }
+
+    /// The path of the updates that do enough work on each sample to hide the wait for the last.
+    #[inline(never)]
+    fn run_in_turn(
+        &mut self,
+        run: Run<T>,
+        may_adapt: bool,
+        supervisor: &mut impl Supervisor<T, C::Target>,
+    ) -> Result<(), usize> {
+        for index in 0..run.count {
+            let row = run.row(index);
+            let output = output_of(&self.taps, row, 0);
+            if !is_in_range(output) {
+                return Err(index);
+            }
+            match supervisor.target(output).filter(|target| may_adapt && !target.is_missing()) {
+                Some(target) => self.adapt(row, output, target).ok_or(index)?,
+                None => self.interrupt(),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn interrupt(&mut self) {
+        self.filled = 0;
+        self.criterion.interrupt();
+    }
+
+    /// One update, or `None` if it diverges.
+    fn adapt(&mut self, row: Row<T>, output: T, target: C::Target) -> Option<()> {
+        let depth = self.depth();
+        self.outputs.copy_within(..depth - 1, 1);
+        self.targets.copy_within(..depth - 1, 1);
+        (self.outputs[0], self.targets[0]) = (output, target);
+        self.filled = depth.min(self.filled + 1);
+
+        let scores = &mut self.scores[..self.filled];
+        if self.projection.is_some() {
+            // A projection corrects what the present taps make of the older regressors.
+            for (age, score) in scores.chunks_mut(1).enumerate() {
+                let output = if age == 0 { output } else { output_of(&self.taps, row, age) };
+                self.criterion.scores(&[output], &self.targets[age..=age], score);
+            }
+        } else if self.filled == depth {
+            self.criterion.scores(&self.outputs, &self.targets, scores);
+        } else {
+            return Some(());
+        }
+        scores.iter().fold(true, |all, &score| all & is_in_range(score)).then_some(())?;
+
+        let mut step_size = self.step_size;
+        match (self.update, &mut self.projection, &mut self.recursive) {
+            (Update::Recursive { forgetting, regularization }, _, Some(recursive)) => {
+                let (gain, weight) = (scores[0].scale(Real::of(step_size)), self.criterion.weight().as_f64());
+                recursive.update(self.taps.view_mut(), row, Correction { gain, weight, forgetting, regularization });
+                return self.taps.iter().all(T::has_finite_parts).then_some(());
+            }
+            (Update::Projection { regularization, .. }, Some(projection), _) => {
+                projection.solve(row, regularization.unwrap_or(row.regularization), scores);
+            }
+            (Update::Normalized { regularization }, ..) => {
+                step_size /=
+                    vectorized!(simd => row.energy(simd)).as_f64() + regularization.unwrap_or(row.regularization);
+            }
+            _ => {}
+        }
+        add_scaled_rows(&mut self.taps, row, Real::of(step_size), scores);
+        Some(())
+    }
+}
+
+#[inline(never)]
+fn output_of<T: Sample>(taps: &Planes<T>, row: Row<T>, age: usize) -> T {
+    vectorized!(simd => taps.view().dot(simd, row.before(age), row.len))
+}
+
+/// `taps += step_size Σ scores[age] conj(x_age)`, unless dividing by the energy of silence has left no number.
+#[inline(never)]
+fn add_scaled_rows<T: Sample>(taps: &mut Planes<T>, row: Row<T>, step_size: T::Real, scores: &[T]) {
+    #[inline(always)]
+    fn add<T: Sample, S: Simd>(simd: S, taps: &mut Planes<T>, row: Row<T>, step_size: T::Real, scores: &[T]) {
+        let (zero, step_size) = (Packed::<T, S>::splat(simd, T::ZERO), Packed::splat(simd, T::from_real(step_size)));
+        let mut taps = taps.view_mut();
+        for at in Packed::<T, S>::starts(row.len) {
+            let mut sums = [zero; 2];
+            for (age, &score) in scores.iter().enumerate() {
+                let samples = row.samples.load(simd, at + age * row.spacing);
+                sums = [sums[1], sums[0].add_product::<true>(Packed::splat(simd, score), samples)];
+            }
+            let change = sums[0].plus(sums[1]).first(simd, row.len - at);
+            taps.store(at, taps.view().load(simd, at).add_product::<false>(step_size, change));
+        }
+    }
+    if scores.iter().fold(true, |all, score| all & score.scale(step_size).has_finite_parts()) {
+        vectorized!(simd => add(simd, taps, row, step_size, scores));
+    }
+}
+
+pub(super) fn check_step_size(step_size: f64) -> Result<f64> {
+    check::that("step_size", step_size, (1e-35..=1e35).contains(&step_size), "above 0, from 1e-35 to 1e35")
+}
+
+fn check_taps<T: Sample>(mut taps: impl Iterator<Item = T>, is_valid: impl Fn(T) -> bool) -> Result<()> {
+    taps.position(|tap| !is_valid(tap))
+        .map_or(Ok(()), |sample| Err(crate::Error::NonFinite { name: "taps", sample, channel: None }))
+}

@@ -1,0 +1,103 @@
+//! Recursive least squares on a square root `S` of the inverse correlation matrix, `P = S Sᴴ` (Potter's form).
+//! Rounding cannot make `P` indefinite, so it holds in `f32` too.
+
+use super::planes::{Planes, ViewMut};
+use super::regressor::Row;
+use crate::simd::{MOST_LANES, Simd};
+use crate::{Real, Result, Sample, check};
+use num_traits::Float;
+
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
+pub(super) struct Recursive<T: Sample> {
+    /// The columns of `S`, each padded to whole vectors.
+    root: Planes<T>,
+    /// The trace of `P`, which is zero until the first sound.
+    trace: f64,
+    /// `Sᴴ conj(x)`.
+    projection: Vec<T>,
+    /// `P conj(x)`.
+    direction: Planes<T>,
+}
+
+/// The settings of one update.
+#[derive(Clone, Copy)]
+pub(super) struct Correction<T> {
+    pub gain: T,
+    pub weight: f64,
+    pub forgetting: f64,
+    pub regularization: Option<f64>,
+}
+
+impl<T: Sample> Recursive<T> {
+    pub fn new(taps: usize) -> Self {
+        let root = Planes::zeros(taps * taps.next_multiple_of(MOST_LANES));
+        Self { root, trace: 0.0, projection: vec![T::ZERO; taps], direction: Planes::zeros(taps) }
+    }
+
+    pub fn check(&self, taps: usize) -> Result<()> {
+        check::length("the inverse correlation matrix", self.root.len(), taps * taps.next_multiple_of(MOST_LANES))?;
+        check::length("the projection", self.projection.len(), taps)?;
+        check::length("the direction", self.direction.len(), taps)
+    }
+
+    pub fn reset(&mut self) {
+        self.trace = 0.0;
+    }
+
+    #[inline(never)]
+    pub fn update(&mut self, taps: ViewMut<T>, row: Row<T>, correction: Correction<T>) {
+        crate::vectorized!(simd => self.update_with(simd, taps, row, correction));
+    }
+
+    #[inline(always)]
+    fn update_with<S: Simd>(&mut self, simd: S, mut taps: ViewMut<T>, row: Row<T>, correction: Correction<T>) {
+        let (len, padded) = (row.len, row.len.next_multiple_of(MOST_LANES));
+        let energy = row.energy(simd).as_f64();
+        if energy == 0.0 {
+            // Silence teaches nothing, so it is no reason to forget.
+            return;
+        }
+        if self.trace == 0.0 {
+            self.start(len, correction.regularization.unwrap_or(0.01 * energy));
+        }
+        let mut root = self.root.view_mut();
+
+        let mut novelty = 0.0;
+        for (column, projection) in self.projection.iter_mut().enumerate() {
+            *projection = root.view().skip(column * padded).dot(simd, row.samples, len).conj();
+            novelty += projection.convert::<crate::Complex64>().norm_sqr();
+        }
+        // An input far louder than any before would cancel every digit of `S`, so all of `S` shrinks first.
+        let most = 1.0 / T::Real::epsilon().as_f64();
+        let shrink = if novelty > most { (most / novelty).sqrt() } else { 1.0 };
+        novelty *= shrink * shrink;
+
+        self.direction.clear();
+        let mut direction = self.direction.view_mut();
+        for (column, projection) in self.projection.iter_mut().enumerate() {
+            *projection = projection.scale(Real::of(shrink));
+            direction.mix(simd, None, projection.scale(Real::of(shrink)), root.view().skip(column * padded), len);
+        }
+
+        // Directions that the input does not excite grow without bound unless forgetting stops.
+        let forgetting = if self.trace * energy > most * len as f64 { 1.0 } else { correction.forgetting };
+        let denominator = forgetting + correction.weight * novelty;
+        taps.mix(simd, None, correction.gain.scale(Real::of(1.0 / denominator)), direction.view(), len);
+
+        let growth = 1.0 / forgetting.sqrt();
+        let downdate = T::Real::of(-growth * correction.weight / (denominator + (forgetting * denominator).sqrt()));
+        for (column, projection) in self.projection.iter().enumerate() {
+            let (keep, gain) = (Some(Real::of(shrink * growth)), projection.conj().scale(downdate));
+            root.part(column * padded, padded).mix(simd, keep, gain, direction.view(), len);
+        }
+        self.trace = root.view().dot_conj(simd, root.view(), len * padded).re().as_f64().min(f64::MAX);
+    }
+
+    #[cold]
+    fn start(&mut self, taps: usize, regularization: f64) {
+        self.root.clear();
+        let diagonal = T::from_real(Real::of(1.0 / regularization.sqrt()));
+        (0..taps).for_each(|tap| self.root.view_mut().set(tap * taps.next_multiple_of(MOST_LANES) + tap, diagonal));
+    }
+}
