@@ -1,7 +1,7 @@
 //! Monte Carlo trials on all cores, whose results do not depend on how many there are.
 
 use anyhow::{Context, Result};
-use rand::SeedableRng;
+use itl_sim::trial_rng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
@@ -51,10 +51,4 @@ impl Trials {
             .map(|setting| (0..count).into_par_iter().map(|index| run_one(setting, index)).collect())
             .collect()
     }
-}
-
-fn trial_rng(seed: u64, trial: u64) -> ChaCha8Rng {
-    let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    rng.set_stream(trial);
-    rng
 }

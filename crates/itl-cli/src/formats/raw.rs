@@ -1,0 +1,51 @@
+//! Samples with no header, whose type the extension names.
+
+use super::binary::{Layout, Length};
+use super::scalar::{Kind, Scalar};
+use anyhow::{Context, Result};
+
+/// Each extension, and its type in SigMF's notation.
+const TYPES: [(&str, &str); 11] = [
+    ("cf32", "cf32_le"),
+    ("fc32", "cf32_le"),
+    ("cfile", "cf32_le"),
+    ("cf64", "cf64_le"),
+    ("cs16", "ci16_le"),
+    ("sc16", "ci16_le"),
+    ("cs8", "ci8"),
+    ("cu8", "cu8"),
+    ("f32", "rf32_le"),
+    ("fdt", "rf32_le"),
+    ("f64", "rf64_le"),
+];
+
+pub fn data_type(extension: &str) -> Option<&'static str> {
+    TYPES.iter().find(|(known, _)| *known == extension).map(|&(_, data_type)| data_type)
+}
+
+pub fn extensions() -> String {
+    TYPES.map(|(extension, _)| format!(".{extension}")).join(", ")
+}
+
+/// A whole file of samples whose type SigMF calls `data_type`, such as `cf32_le` or `ru8`.
+pub fn layout(data_type: &str, channels: u64) -> Result<Layout> {
+    let (scalar, is_complex) = parse(data_type).with_context(|| format!("{data_type:?} is not a SigMF data type"))?;
+    Ok(Layout { scalar, is_complex, channels, offset: 0, length: Length::AllBut(0), is_planar: false, rate: None })
+}
+
+fn parse(data_type: &str) -> Option<(Scalar, bool)> {
+    let (name, order) = data_type.split_once('_').unwrap_or((data_type, "le"));
+    let (kind, bytes) = match name.strip_prefix(['r', 'c'])? {
+        "f64" => (Kind::Float, 8),
+        "f32" => (Kind::Float, 4),
+        "i32" => (Kind::Signed, 4),
+        "i16" => (Kind::Signed, 2),
+        "i8" => (Kind::Signed, 1),
+        "u32" => (Kind::Unsigned, 4),
+        "u16" => (Kind::Unsigned, 2),
+        "u8" => (Kind::Unsigned, 1),
+        _ => return None,
+    };
+    let scalar = Scalar { is_big_endian: order == "be", ..Scalar::new(kind, bytes).ok()? };
+    matches!(order, "le" | "be").then_some((scalar, name.starts_with('c')))
+}

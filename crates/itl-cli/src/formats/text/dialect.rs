@@ -1,0 +1,161 @@
+//! Which delimiter and decimal mark a text uses.
+
+use super::number::{Decimal, is_integer};
+use super::rows::{Row, Rows};
+use anyhow::{Result, bail};
+use std::collections::BTreeMap;
+
+/// The rows that are examined, unless they come to more bytes than the next limit.
+const START_ROWS: usize = 1000;
+const START_BYTES: usize = 1 << 18;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Dialect {
+    pub delimiter: u8,
+    pub decimal: Decimal,
+}
+
+/// The first rows, as one dialect reads them.
+struct Reading {
+    dialect: Dialect,
+    rows: Vec<Row>,
+    /// Digits that fall in numbers.
+    digits: usize,
+    /// Rows of numbers that have the most common count of cells.
+    regular_rows: usize,
+}
+
+impl Dialect {
+    /// The dialect that makes most sense of `text`, and the first rows in it.
+    pub fn detect(text: &str, stated: Option<Decimal>) -> Result<(Self, Vec<Row>)> {
+        let mut readings = Vec::new();
+        for delimiter in *b"\t;|, " {
+            let rows = first_rows(text, delimiter)?;
+            for decimal in [Decimal::Point, Decimal::Comma] {
+                if stated.is_none_or(|stated| stated == decimal) {
+                    readings.extend(Reading::new(Self { delimiter, decimal }, rows.clone()));
+                }
+            }
+        }
+        // Spaces also lie within labels and dates, so they cut a table that has a real delimiter only into numbers.
+        if readings.iter().any(|reading| reading.is_delimited() && reading.dialect.delimiter != b',') {
+            readings.retain(|reading| reading.dialect.delimiter != b' ' || reading.is_all_numbers());
+        }
+        let most_digits = readings.iter().map(|reading| reading.digits).max();
+        readings.retain(|reading| Some(reading.digits) == most_digits);
+        if readings.is_empty() {
+            bail!("it holds no numbers");
+        }
+        settle_commas(&mut readings, stated)?;
+        readings.sort_by_key(|reading| std::cmp::Reverse(reading.regular_rows));
+
+        let mut best = readings.remove(0);
+        if readings.iter().any(|other| other.dialect.delimiter == best.dialect.delimiter) {
+            best.dialect.decimal = best.settle_decimal()?;
+        }
+        Ok((best.dialect, best.rows))
+    }
+
+    pub fn is_number(self, cell: &str) -> bool {
+        self.decimal.parse(cell).is_some()
+    }
+
+    pub fn has_numbers(self, row: &Row) -> bool {
+        !row.is_comment() && row.cells().any(|cell| self.is_number(cell))
+    }
+}
+
+fn first_rows(text: &str, delimiter: u8) -> Result<Vec<Row>> {
+    let (mut all, mut first, mut counted) = (Rows::new(text, delimiter, 0), Vec::new(), 0);
+    while let Some(row) = all.next_row()?
+        && counted < START_ROWS
+        && (counted < 4 || row.offset < START_BYTES)
+    {
+        // Of a run of comments only the last can matter, as it may name the columns.
+        first.pop_if(|last: &mut Row| last.is_comment());
+        counted += usize::from(!row.is_comment());
+        first.push(row.clone());
+    }
+    Ok(first)
+}
+
+/// Decides whether the comma in `1,5` parts two columns or is a decimal mark, where both readings are left.
+fn settle_commas(readings: &mut Vec<Reading>, stated: Option<Decimal>) -> Result<()> {
+    let splits = |reading: &Reading| reading.dialect.delimiter == b',' && reading.is_delimited();
+    let Some(split) = readings.iter().find(|reading| splits(reading)) else { return Ok(()) };
+    if readings.iter().all(|reading| reading.dialect.delimiter == b',' || splits(reading)) {
+        return Ok(());
+    }
+    let may_be_decimal =
+        readings.iter().any(|reading| reading.dialect == Dialect { delimiter: b' ', decimal: Decimal::Comma });
+    let is_padded = |cell: &str| cell == "-0" || (cell.len() > 1 && cell.starts_with('0') && is_integer(cell));
+    let header =
+        split.rows.iter().take_while(|row| !split.dialect.has_numbers(row)).filter(|row| !row.is_comment()).last();
+    let is_one_number = match (stated, header) {
+        (Some(stated), _) => stated == Decimal::Comma,
+        // No program pads integers with zeros, as in `1,05` or `1,050.5`.
+        _ if split.data().flat_map(Row::cells).any(is_padded) => true,
+        (_, Some(header)) => header.cells().count() == 1,
+        _ if !may_be_decimal => false,
+        _ => bail!(
+            "a row such as {:?} may be one number or two: add a header, or pass --decimal comma or --decimal point",
+            split
+                .data()
+                .find(|row| row.width() > 1)
+                .map(|row| Vec::from_iter(row.cells()).join(","))
+                .unwrap_or_default()
+        ),
+    };
+    readings.retain(|reading| (reading.dialect.delimiter == b',') != is_one_number);
+    Ok(())
+}
+
+impl Reading {
+    /// Nothing, if the dialect finds no numbers.
+    fn new(dialect: Dialect, rows: Vec<Row>) -> Option<Self> {
+        let mut reading = Self { dialect, rows, digits: 0, regular_rows: 0 };
+        let numbers = reading.data().flat_map(Row::cells).filter(|cell| dialect.is_number(cell));
+        reading.digits = numbers.flat_map(str::bytes).filter(u8::is_ascii_digit).count();
+        reading.regular_rows = most_common(reading.data().map(|row| row.cells().count()))?.1;
+        Some(reading)
+    }
+
+    fn data(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| self.dialect.has_numbers(row))
+    }
+
+    fn is_delimited(&self) -> bool {
+        self.dialect.delimiter != b' '
+            && 2 * self.data().filter(|row| row.cells().count() > 1).count() > self.data().count()
+    }
+
+    fn is_all_numbers(&self) -> bool {
+        self.data().last().is_some_and(|row| row.cells().all(|cell| self.dialect.is_number(cell)))
+    }
+
+    /// Chooses the decimal mark when every number reads with either, as `12` and `1.234` do.
+    fn settle_decimal(&self) -> Result<Decimal> {
+        let numbers =
+            || self.data().flat_map(|row| row.cells().enumerate()).filter(|(_, cell)| self.dialect.is_number(cell));
+        let is_semicolon = self.dialect.delimiter == b';';
+        let Some((column, marked)) = numbers().find(|(_, cell)| cell.contains(['.', ','])) else {
+            return Ok(Decimal::Point);
+        };
+        // Thousands marks come and go with the size of the value; a fixed three decimals do not.
+        let is_fixed = numbers().all(|(other, cell)| other != column || !is_integer(cell));
+        match marked.contains(',') {
+            false if is_fixed || !is_semicolon => Ok(Decimal::Point),
+            true if is_fixed && is_semicolon => Ok(Decimal::Comma),
+            _ => {
+                bail!("the mark in {marked:?} may part thousands or decimals: pass --decimal comma or --decimal point")
+            }
+        }
+    }
+}
+
+/// The most common of `counts`, the larger on a tie, and how often it comes.
+pub fn most_common(counts: impl Iterator<Item = usize>) -> Option<(usize, usize)> {
+    let mut tally = BTreeMap::new();
+    counts.for_each(|count| *tally.entry(count).or_insert(0) += 1);
+    tally.into_iter().max_by_key(|&(_, times)| times)
+}

@@ -1,0 +1,168 @@
+//! Where the numbers of a table begin, and what its columns are called.
+
+use super::dialect::{Dialect, most_common};
+use super::number::is_integer;
+use super::rows::{Row, is_spreadsheet_error};
+use super::table::unguard;
+use crate::formats::clock::is_clock_name;
+use anyhow::{Context, Result, ensure};
+
+/// What programs put for a missing value, and nobody for a column's name.
+const MISSING: [&str; 5] = ["n/a", "na", "null", "none", "?"];
+const UNITS: [&str; 20] = [
+    "", "-", "s", "ms", "us", "µs", "sec", "second", "seconds", "v", "mv", "uv", "µv", "μv", "volt", "ma", "hz", "db",
+    "pa", "a.u.",
+];
+
+pub struct Heading {
+    /// Columns in the table.
+    pub width: usize,
+    /// Empty if the table has no header.
+    pub names: Vec<String>,
+    /// Where the first row of numbers begins.
+    pub body_offset: usize,
+    pub notes: Vec<String>,
+}
+
+/// What the rows of numbers have in common.
+struct Shape {
+    dialect: Dialect,
+    /// For each column, whether it mostly holds numbers.
+    is_numeric: Vec<bool>,
+}
+
+impl Heading {
+    /// Finds the heading in the first `rows` of a text.
+    pub fn find(rows: &[Row], dialect: Dialect) -> Result<Self> {
+        let shape = Shape::of(rows, dialect).context("it holds no numbers")?;
+        let mut first = (0..rows.len()).find(|&index| shape.is_data(&rows[index])).context("it holds no numbers")?;
+        let mut notes = Vec::new();
+        if shape.is_numbered_header(&rows[first..]) {
+            notes.push("its first row counts the columns, and is taken as their names".to_owned());
+            first += 1;
+        }
+        let (above, body) = rows.split_at(first);
+        let titles = above.iter().filter(|row| !row.is_comment()).count();
+        if titles > 1 {
+            notes.push(format!("the {titles} rows above its numbers are taken as headings"));
+        }
+        let names = shape.names(above);
+        shape.check_not_split(above, body, &names)?;
+
+        // A column that is mostly empty, such as one of remarks, still belongs to the table.
+        let cells = most_common(body.iter().filter(|row| !row.is_comment()).map(|row| row.cells().count()));
+        let filled = body.iter().filter(|row| !row.is_comment()).map(Row::width).max().unwrap_or_default();
+        let width = filled.min(cells.unwrap_or_default().0).max(names.len()).max(shape.is_numeric.len());
+        Ok(Self { width, names, body_offset: body[0].offset, notes })
+    }
+
+    pub fn name(&self, column: usize) -> Option<String> {
+        self.names.get(column).filter(|name| !name.is_empty()).cloned()
+    }
+}
+
+impl Shape {
+    fn of(rows: &[Row], dialect: Dialect) -> Option<Self> {
+        let data: Vec<&Row> = rows.iter().filter(|row| dialect.has_numbers(row)).collect();
+        // Settings above the table may be numbers too, so the later rows speak for it.
+        let data = &data[data.len().saturating_sub(1) / 2..];
+        let mut numbers = vec![0; most_common(data.iter().map(|row| row.width()))?.0];
+        for row in data {
+            numbers
+                .iter_mut()
+                .zip(row.cells())
+                .for_each(|(count, cell)| *count += usize::from(dialect.is_number(cell)));
+        }
+        Some(Self { dialect, is_numeric: numbers.into_iter().map(|count| 2 * count >= data.len()).collect() })
+    }
+
+    /// The cells of `row` in the numeric columns.
+    fn values<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> {
+        row.cells().zip(&self.is_numeric).filter(|(_, is_numeric)| **is_numeric).map(|(cell, _)| cell)
+    }
+
+    /// Whether `row` belongs to the numbers. A damaged row does, so that it is reported and not skipped as a title.
+    fn is_data(&self, row: &Row) -> bool {
+        let is_number = |cell: &str| self.dialect.is_number(cell);
+        let first = row.cells().next().unwrap_or_default();
+        let is_full = row.width() >= self.is_numeric.len();
+        if row.is_comment() {
+            false
+        } else if self.is_numeric[0] && first.contains(char::is_alphabetic) && !is_number(first) && !is_damaged(first) {
+            // A setting and its value, or a header such as `time,1,2`, unless only the first cell is amiss.
+            let is_fraction = |cell: &str| is_number(cell) && !is_integer(cell);
+            is_full
+                && !is_clock_name(first)
+                && self.values(row).skip(1).any(is_fraction)
+                && self.values(row).skip(1).all(is_number)
+        } else {
+            self.values(row).any(is_number) && (is_full || !first.contains(char::is_alphabetic) || is_number(first))
+                || (is_full && self.values(row).all(is_damaged))
+        }
+    }
+
+    /// Whether the first of `rows` is the `0,1,2` or `,0,1,2` that pandas writes over columns without names.
+    fn is_numbered_header(&self, rows: &[Row]) -> bool {
+        let [header, below @ ..] = rows else { return false };
+        let has_index = header.cells().next() == Some("");
+        let labels = header.cells().skip(usize::from(has_index));
+        if below.len() < 2 || header.width() < 2 || !labels.enumerate().all(|(index, label)| label == index.to_string())
+        {
+            return false;
+        }
+        let [second, third] =
+            [&below[0], &below[1]].map(|row| self.dialect.decimal.parse(row.cells().next().unwrap_or_default()));
+        let is_time_from_zero =
+            second.zip(third).is_some_and(|(second, third)| (third - 2.0 * second).norm() < 0.01 * second.norm());
+        has_index || (!is_time_from_zero && !below.iter().take(4).flat_map(Row::cells).any(is_integer))
+    }
+
+    /// The names in the last of the rows `above` the numbers that has one for each column, and is not the units.
+    fn names(&self, above: &[Row]) -> Vec<String> {
+        let fits = |names: &Vec<String>| match self.dialect.delimiter {
+            b' ' => names.len() == self.is_numeric.len(),
+            _ => names.len() >= self.is_numeric.len(),
+        };
+        let is_unit = |name: &String| name.starts_with(['[', '(']) || UNITS.contains(&name.to_lowercase().as_str());
+        let (comments, plain): (Vec<&Row>, Vec<&Row>) = above.iter().partition(|row| row.is_comment());
+        let mut candidates = plain.iter().rev().chain(comments.last()).map(|row| self.names_in(row)).filter(fits);
+        let last = candidates.next().unwrap_or_default();
+        match candidates.next() {
+            // A unit stays with its name, since the time column's gives the rate.
+            Some(names) if last.iter().all(is_unit) => names.into_iter().zip(last).map(with_time_unit).collect(),
+            _ => last,
+        }
+    }
+
+    fn names_in(&self, row: &Row) -> Vec<String> {
+        let mut names: Vec<&str> = row.cells().take(row.width()).collect();
+        if row.is_comment() {
+            names[0] = names[0].trim_start_matches(['#', '%', '/', ' ']);
+            names.retain(|name| !name.is_empty());
+        }
+        names.into_iter().map(|name| Vec::from_iter(unguard(name).split_whitespace()).join(" ")).collect()
+    }
+
+    /// Refuses integers that outnumber their header, which is how decimal commas look between commas.
+    fn check_not_split(&self, above: &[Row], body: &[Row], names: &[String]) -> Result<()> {
+        let header = above.iter().rfind(|row| !row.is_comment()).map_or(0, Row::width);
+        let is_suspect = self.dialect.delimiter == b',' && names.is_empty() && header > 1;
+        ensure!(
+            !(is_suspect && body.iter().filter(|row| !row.is_comment()).flat_map(Row::cells).all(is_integer)),
+            "its header names {header} columns, but its rows have {}; decimal commas need semicolons between columns",
+            self.is_numeric.len()
+        );
+        Ok(())
+    }
+}
+
+fn with_time_unit((name, unit): (String, String)) -> String {
+    let unit = unit.trim_matches(['[', ']', '(', ')']);
+    if is_clock_name(&name) && unit.contains(char::is_alphabetic) { format!("{name} ({unit})") } else { name }
+}
+
+/// Whether `cell` is a value gone wrong, rather than a name.
+fn is_damaged(cell: &str) -> bool {
+    let is_misspelled = cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic) && unguard(cell) == cell;
+    is_misspelled || is_spreadsheet_error(cell) || MISSING.contains(&cell.to_lowercase().as_str())
+}

@@ -1,0 +1,139 @@
+//! Delimited text, as people and spreadsheets save it.
+//!
+//! The first rows settle the [`dialect`] and the [`heading`]. Then every row is held to them.
+
+mod dialect;
+mod heading;
+mod number;
+mod rows;
+mod table;
+
+pub use number::Decimal;
+pub use table::Table;
+
+use super::binary::interleave;
+use super::{Column, Info, MAX_VALUES, ReadOptions, Role};
+use anyhow::{Result, ensure};
+use dialect::Dialect;
+use heading::Heading;
+use rows::{Lines, Rows};
+use std::fs::File;
+use std::io::Read;
+
+const MAX_BYTES: u64 = 1 << 31;
+
+/// The values of a table, row after row. A cell that is not a number becomes NaN, and its column records it.
+pub fn read(mut file: File, options: ReadOptions) -> Result<(Vec<f64>, Info)> {
+    let size = file.metadata()?.len();
+    ensure!(size <= MAX_BYTES, "it has {size} bytes, and the limit for text is {MAX_BYTES}; use a binary format");
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!text.contains('\0'), "it is not text; raw samples need an extension that names their type, such as .f32");
+
+    let (dialect, start) = Dialect::detect(&text, options.decimal)?;
+    let heading = Heading::find(&start, dialect)?;
+    let body = Body::parse(&text, dialect, &heading)?;
+    let is_one_row = body.values.len() == heading.width && heading.names.is_empty();
+    if options.transpose || is_one_row { body.transposed() } else { body.into_table(heading) }
+}
+
+/// The rows below the heading.
+struct Body {
+    values: Vec<f64>,
+    /// The index and imaginary part of each complex value.
+    imaginary: Vec<(usize, f64)>,
+    columns: Vec<Column>,
+}
+
+impl Body {
+    fn parse(text: &str, dialect: Dialect, heading: &Heading) -> Result<Self> {
+        let column = |index| Column { name: heading.name(index), role: Role::Words, ..Column::default() };
+        let mut body =
+            Self { values: Vec::new(), imaginary: Vec::new(), columns: (0..heading.width).map(column).collect() };
+        let (mut rows, mut lines) = (Rows::new(text, dialect.delimiter, heading.body_offset), Lines::new(text));
+        while let Some(row) = rows.next_row()? {
+            if row.is_comment() {
+                ensure!(!row.spans_lines(), "the comment in row {} has an unclosed quote", lines.at(row.offset));
+                continue;
+            }
+            ensure!(body.values.len() + heading.width <= MAX_VALUES, "it has more than {MAX_VALUES} values");
+            let mut cells = row.cells();
+            for index in 0..heading.width {
+                let cell = cells.next();
+                // With only spaces between cells, nothing says which one is missing.
+                ensure!(
+                    cell.is_some() || dialect.delimiter != b' ',
+                    "row {} has only {index} of {} columns",
+                    lines.at(row.offset),
+                    heading.width
+                );
+                body.push(index, cell.unwrap_or_default(), dialect.decimal, || lines.at(row.offset));
+            }
+            ensure!(
+                cells.all(str::is_empty),
+                "row {} has more than the {} columns of the other rows",
+                lines.at(row.offset),
+                heading.width
+            );
+        }
+        Ok(body)
+    }
+
+    fn push(&mut self, index: usize, cell: &str, decimal: Decimal, line: impl FnOnce() -> usize) {
+        let column = &mut self.columns[index];
+        let number = decimal.parse(cell);
+        self.values.push(number.map_or(f64::NAN, |number| number.re));
+        if let Some(number) = number {
+            column.role = Role::Signal;
+            if number.im != 0.0 {
+                self.imaginary.push((self.values.len() - 1, number.im));
+            }
+            if number.is_finite() {
+                return;
+            }
+        }
+        let fault = if number.is_some() { &mut column.non_finite_cell } else { &mut column.bad_cell };
+        fault.get_or_insert_with(|| {
+            let name = column.name.as_ref().map(|name| format!(" ({name:?})")).unwrap_or_default();
+            let shown: String = cell.chars().take(40).collect();
+            let what = if cell.is_empty() { "empty".to_owned() } else { format!("{shown:?}, which is not a number") };
+            format!("row {}, column {index}{name} is {what}", line())
+        });
+    }
+
+    fn into_table(self, heading: Heading) -> Result<(Vec<f64>, Info)> {
+        let (frames, notes) = (self.values.len() / heading.width, heading.notes);
+        let is_complex = !self.imaginary.is_empty();
+        let info = Info { columns: self.columns, frames, is_complex, notes, ..Info::default() };
+        Ok((with_imaginary(self.values, &self.imaginary), info))
+    }
+
+    /// The table whose channels are the rows, less any column of labels.
+    fn transposed(self) -> Result<(Vec<f64>, Info)> {
+        let is_numeric = |column: &&Column| column.role != Role::Words;
+        if let Some(fault) = self.columns.iter().filter(is_numeric).find_map(|column| column.bad_cell.as_ref()) {
+            anyhow::bail!("{fault}");
+        }
+        let channels = self.values.len() / self.columns.len();
+        let (frames, is_complex) = (self.columns.iter().filter(is_numeric).count(), !self.imaginary.is_empty());
+        let info = Info { columns: Column::unnamed(channels as u64)?, frames, is_complex, ..Info::default() };
+        let all = with_imaginary(self.values, &self.imaginary);
+        let cells = all.chunks_exact(info.parts()).zip(self.columns.iter().cycle());
+        let planes: Vec<f64> =
+            cells.filter(|(_, column)| is_numeric(column)).flat_map(|(cell, _)| cell).copied().collect();
+        let mut values = Vec::new();
+        interleave(&planes, channels, info.parts(), &mut values);
+        Ok((values, info))
+    }
+}
+
+/// `real`, or if anything is imaginary, a pair for each of its values.
+fn with_imaginary(real: Vec<f64>, imaginary: &[(usize, f64)]) -> Vec<f64> {
+    if imaginary.is_empty() {
+        return real;
+    }
+    let mut pairs: Vec<f64> = real.into_iter().flat_map(|value| [value, 0.0]).collect();
+    imaginary.iter().for_each(|&(index, value)| pairs[2 * index + 1] = value);
+    pairs
+}

@@ -1,0 +1,101 @@
+//! Text cut into rows and cells.
+
+use anyhow::Result;
+use csv::StringRecord;
+
+/// The rows of a text that are not blank. The delimiter `b' '` stands for any run of spaces and tabs.
+pub struct Rows<'a> {
+    reader: csv::Reader<&'a [u8]>,
+    start: usize,
+    row: Row,
+}
+
+#[derive(Clone)]
+pub struct Row {
+    record: StringRecord,
+    is_spaced: bool,
+    /// Where it begins in the text, or where the line ends before it do.
+    pub offset: usize,
+}
+
+impl<'a> Rows<'a> {
+    /// The rows from byte `start` on.
+    pub fn new(text: &'a str, delimiter: u8, start: usize) -> Self {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.has_headers(false).flexible(true).delimiter(delimiter);
+        let row = Row { record: StringRecord::new(), is_spaced: delimiter == b' ', offset: start };
+        Self { reader: builder.from_reader(&text.as_bytes()[start..]), start, row }
+    }
+
+    pub fn next_row(&mut self) -> Result<Option<&Row>> {
+        loop {
+            self.row.offset = self.start + self.reader.position().byte() as usize;
+            if !self.reader.read_record(&mut self.row.record)? {
+                return Ok(None);
+            }
+            if self.row.is_spaced && self.row.record.as_slice().contains('\t') {
+                self.row.record = self.row.record.iter().flat_map(|cell| cell.split('\t')).collect();
+            }
+            if self.row.cells().any(|cell| !cell.is_empty() && !cell.starts_with("```")) {
+                return Ok(Some(&self.row));
+            }
+        }
+    }
+}
+
+impl Row {
+    pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
+        self.record.iter().map(trim).filter(|cell| !(self.is_spaced && cell.is_empty()))
+    }
+
+    /// The number of cells up to the last that is not empty.
+    pub fn width(&self) -> usize {
+        self.cells().enumerate().filter(|(_, cell)| !cell.is_empty()).last().map_or(0, |(index, _)| index + 1)
+    }
+
+    pub fn is_comment(&self) -> bool {
+        let first = self.cells().next().unwrap_or_default();
+        (first.starts_with(['#', '%']) && !is_spreadsheet_error(first)) || first.starts_with("//")
+    }
+
+    pub fn spans_lines(&self) -> bool {
+        self.record.as_slice().contains(['\n', '\r'])
+    }
+}
+
+/// `cell` without its padding, or the quotes that the padding hid from the parser.
+#[inline]
+fn trim(cell: &str) -> &str {
+    let cell = cell.trim_ascii();
+    cell.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(cell)
+}
+
+/// `#N/A`, `#DIV/0!`, `#NAME?` and their like in other languages.
+pub fn is_spreadsheet_error(cell: &str) -> bool {
+    let is_shouted = cell.starts_with('#') && !cell.contains(|letter: char| letter.is_lowercase() || letter == ' ');
+    is_shouted && (cell.ends_with(['!', '?']) || cell.starts_with("#N/") || cell == "#NV")
+}
+
+/// Line numbers as an editor shows them, for offsets asked about in rising order.
+pub struct Lines<'a> {
+    text: &'a [u8],
+    counted: usize,
+    line: usize,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text: text.as_bytes(), counted: 0, line: 1 }
+    }
+
+    /// The line, from 1, of the row at `offset`.
+    pub fn at(&mut self, offset: usize) -> usize {
+        while let Some(&byte) = self.text.get(self.counted)
+            && (self.counted < offset || matches!(byte, b'\r' | b'\n'))
+        {
+            self.counted += 1;
+            self.line += usize::from(byte == b'\n' || (byte == b'\r' && self.text.get(self.counted) != Some(&b'\n')));
+        }
+        self.line
+    }
+}
