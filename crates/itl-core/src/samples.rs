@@ -1,0 +1,291 @@
+use crate::{Complex32, Complex64, Error, Real, Result, Sample, check, vectorized};
+use std::{any::Any, borrow::Cow, ops::Range};
+
+/// The input of an estimator: scalars, complex samples or points, with optional weights. It borrows its data.
+///
+/// Estimators convert slices, vectors and arrays themselves, so this type is needed only for weights, or for a
+/// dimension known at run time. A complex sample is a point with two coordinates.
+///
+/// ```
+/// use itl_core::{Samples, Width, information_potential};
+///
+/// let width = Width::parzen(0.5)?;
+/// let repeated = information_potential(&vec![[0.0, 1.0], [0.0, 1.0], [0.5, 2.0]], width)?;
+/// let weighted = Samples::points(&[0.0, 1.0, 0.5, 2.0], 2)?.weighted(&[2.0, 1.0])?;
+/// assert!((information_potential(weighted, width)? - repeated).abs() < 1e-12);
+/// # Ok::<(), itl_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Samples<'a> {
+    values: Values<'a>,
+    dimension: usize,
+    weights: Option<Values<'a>>,
+    /// Weights are read in units of the largest, so that their sums and products stay in range.
+    weight_unit: f64,
+}
+
+impl<'a> Samples<'a> {
+    /// One sample for each of `values`.
+    pub fn new<T: Sample>(values: &'a [T]) -> Self {
+        Self::rows(values, 1)
+    }
+
+    /// Points of `dimension` values each, one after the other.
+    ///
+    /// # Errors
+    /// If `dimension` is zero, or does not divide the number of values.
+    pub fn points<T: Sample>(values: &'a [T], dimension: usize) -> Result<Self> {
+        check::within("dimension", dimension, 1..=MOST_DIMENSIONS)?;
+        check::length("values", values.len(), values.len().next_multiple_of(dimension))?;
+        Ok(Self::rows(values, dimension))
+    }
+
+    /// The same samples with one weight each. Only the ratios of the weights matter to an estimate.
+    ///
+    /// # Errors
+    /// If the number of weights is wrong, or one is negative, NaN or infinite.
+    pub fn weighted<T: Real>(self, weights: &'a [T]) -> Result<Self> {
+        check::length("weights", weights.len(), self.len())?;
+        check::all_finite("weights", weights)?;
+        let larger = |largest: T, &weight: &T| if weight > largest { weight } else { largest };
+        if let Some(&negative) = weights.iter().find(|&&weight| weight < T::ZERO) {
+            check::non_negative("a weight", negative)?;
+        }
+        let weight_unit = weights.iter().fold(T::ZERO, larger).as_f64();
+        Ok(Self { weights: Some(Values::of(weights)), weight_unit, ..self })
+    }
+
+    /// The number of samples.
+    pub fn len(&self) -> usize {
+        self.values.len().checked_div(self.dimension).unwrap_or(0)
+    }
+
+    /// Whether there are no samples.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of real coordinates of each sample.
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    pub(crate) fn rows<T: Sample>(values: &'a [T], length: usize) -> Self {
+        let dimension = if T::IS_COMPLEX { 2 * length } else { length };
+        Self { values: Values::of(values), dimension, weights: None, weight_unit: 1.0 }
+    }
+
+    /// The samples, if there are any, all are finite, and some have weight.
+    pub(crate) fn checked(self, name: &'static str) -> Result<Self> {
+        check::enough(name, self.len(), 1)?;
+        check::that("the largest weight", self.weight_unit, self.weight_unit > 0.0, "above 0")?;
+        self.finite(name)
+    }
+
+    pub(crate) fn finite(self, name: &'static str) -> Result<Self> {
+        if self.values.all_finite() {
+            return Ok(self);
+        }
+        let at = self.coordinates().iter().take_while(|value| value.is_finite()).count();
+        let channel = (self.dimension > 1).then_some(at % self.dimension);
+        Err(Error::NonFinite { name, sample: at / self.dimension, channel })
+    }
+
+    /// That these samples have `dimension` coordinates.
+    pub(crate) fn check_dimension(&self, name: &'static str, dimension: usize) -> Result<()> {
+        if self.dimension == dimension {
+            return Ok(());
+        }
+        Err(Error::parameter(name, self.dimension, format!("{dimension}, as for the other samples")))
+    }
+
+    /// Checks two sets whose samples come in pairs, and gives both the weights that either has.
+    pub(crate) fn paired(x: Self, y: Self) -> Result<(Self, Self)> {
+        let (x, y) = (x.checked("x")?, y.checked("y")?);
+        check::length("y", y.len(), x.len())?;
+        if x.is_weighted() && y.is_weighted() && x.weights() != y.weights() {
+            return Err(Error::unsolvable("x and y have different weights, but a pair has only one"));
+        }
+        Ok(if x.is_weighted() { (x, y.with_weights_of(x)) } else { (x.with_weights_of(y), y) })
+    }
+
+    pub(crate) fn with_weights_of(self, other: Self) -> Self {
+        Self { weights: other.weights, weight_unit: other.weight_unit, ..self }
+    }
+
+    pub(crate) fn is_single(&self) -> bool {
+        matches!(self.values, Values::Single(_) | Values::ComplexSingle(_))
+    }
+
+    pub(crate) fn is_weighted(&self) -> bool {
+        self.weights.is_some()
+    }
+
+    pub(crate) fn slice(&self, range: Range<usize>) -> Self {
+        let values = self.values.slice(range.start * self.dimension..range.end * self.dimension);
+        Self { values, weights: self.weights.map(|weights| weights.slice(range)), ..*self }
+    }
+
+    pub(crate) fn chunks(self, length: usize) -> impl Iterator<Item = Self> {
+        (0..self.len()).step_by(length).map(move |start| self.slice(start..self.len().min(start + length)))
+    }
+
+    /// All coordinates, point after point.
+    pub(crate) fn coordinates(&self) -> Cow<'a, [f64]> {
+        self.values.widened()
+    }
+
+    /// The weights as the caller gave them.
+    pub(crate) fn given_weights(&self) -> Cow<'a, [f64]> {
+        self.weights.map_or_else(|| vec![1.0; self.len()].into(), |weights| weights.widened())
+    }
+
+    /// The weights in units of the largest.
+    pub(crate) fn weights(&self) -> Cow<'a, [f64]> {
+        let (given, unit) = (self.given_weights(), self.weight_unit);
+        if unit == 1.0 { given } else { vectorized!(_ => given.iter().map(|weight| weight / unit).collect()) }
+    }
+
+    /// The sum of [`Self::weights`].
+    pub(crate) fn total_weight(&self) -> f64 {
+        if !self.is_weighted() {
+            return self.len() as f64;
+        }
+        self.chunks(BLOCK).map(|block| crate::sums::sum(&block.weights())).sum()
+    }
+}
+
+/// How many samples are converted at a time, so that the copy stays in the first cache.
+pub(crate) const BLOCK: usize = 1024;
+pub(crate) const MOST_DIMENSIONS: usize = 1 << 20;
+
+impl<'a, T: Sample> From<&'a [T]> for Samples<'a> {
+    fn from(values: &'a [T]) -> Self {
+        Self::new(values)
+    }
+}
+
+impl<'a, T: Sample, const DIMENSION: usize> From<&'a [[T; DIMENSION]]> for Samples<'a> {
+    fn from(points: &'a [[T; DIMENSION]]) -> Self {
+        Self::rows(points.as_flattened(), DIMENSION)
+    }
+}
+
+impl<'a, T> From<&'a Vec<T>> for Samples<'a>
+where
+    &'a [T]: Into<Self>,
+{
+    fn from(values: &'a Vec<T>) -> Self {
+        values.as_slice().into()
+    }
+}
+
+impl<'a, T, const LENGTH: usize> From<&'a [T; LENGTH]> for Samples<'a>
+where
+    &'a [T]: Into<Self>,
+{
+    fn from(values: &'a [T; LENGTH]) -> Self {
+        values.as_slice().into()
+    }
+}
+
+/// Samples that own their data.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Points {
+    pub dimension: usize,
+    pub coordinates: Vec<f64>,
+    pub weights: Vec<f64>,
+}
+
+impl Points {
+    pub fn new(dimension: usize) -> Self {
+        Self { dimension, coordinates: Vec::new(), weights: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.weights.len()
+    }
+
+    pub fn push(&mut self, point: &[f64], weight: f64) {
+        self.coordinates.extend(point.iter().copied());
+        self.weights.push(weight);
+    }
+
+    #[expect(dead_code)]
+    pub fn extend(&mut self, samples: Samples) {
+        self.coordinates.extend_from_slice(&samples.coordinates());
+        self.weights.extend_from_slice(&samples.weights());
+    }
+
+    pub fn samples(&self) -> Samples<'_> {
+        Samples { weights: Some(Values::Double(&self.weights)), ..Samples::rows(&self.coordinates, self.dimension) }
+    }
+}
+
+/// A slice of any sample type. The estimators are thus not generic, and are compiled once, with this crate's profile.
+/// Lengths and positions count real numbers.
+#[derive(Clone, Copy, Debug)]
+enum Values<'a> {
+    Single(&'a [f32]),
+    Double(&'a [f64]),
+    ComplexSingle(&'a [Complex32]),
+    ComplexDouble(&'a [Complex64]),
+}
+
+impl<'a> Values<'a> {
+    fn of<T: Sample>(values: &'a [T]) -> Self {
+        // A borrowed slice cannot be downcast, but a function of one can.
+        type Wrap<T> = for<'b> fn(&'b [T]) -> Values<'b>;
+        let wraps: [&dyn Any; 4] = [
+            &((|values| Values::Single(values)) as Wrap<f32>),
+            &((|values| Values::Double(values)) as Wrap<f64>),
+            &((|values| Values::ComplexSingle(values)) as Wrap<Complex32>),
+            &((|values| Values::ComplexDouble(values)) as Wrap<Complex64>),
+        ];
+        wraps.iter().find_map(|wrap| wrap.downcast_ref::<Wrap<T>>()).expect("there are four sample types")(values)
+    }
+
+    fn len(self) -> usize {
+        match self {
+            Self::Single(values) => values.len(),
+            Self::Double(values) => values.len(),
+            Self::ComplexSingle(values) => 2 * values.len(),
+            Self::ComplexDouble(values) => 2 * values.len(),
+        }
+    }
+
+    fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Single(values) => Self::Single(&values[range]),
+            Self::Double(values) => Self::Double(&values[range]),
+            Self::ComplexSingle(values) => Self::ComplexSingle(&values[range.start / 2..range.end / 2]),
+            Self::ComplexDouble(values) => Self::ComplexDouble(&values[range.start / 2..range.end / 2]),
+        }
+    }
+
+    fn all_finite(self) -> bool {
+        #[inline(always)]
+        fn all<T: Sample>(values: &[T]) -> bool {
+            values.iter().map(|value| u32::from(!value.has_finite_parts())).fold(0, |any, bad| any | bad) == 0
+        }
+        vectorized!(_ => match self {
+            Self::Single(values) => all(values),
+            Self::Double(values) => all(values),
+            Self::ComplexSingle(values) => all(values),
+            Self::ComplexDouble(values) => all(values),
+        })
+    }
+
+    fn widened(self) -> Cow<'a, [f64]> {
+        fn parts<T: Sample>(values: &[T]) -> Vec<f64> {
+            values.iter().map(|value| [value.re().as_f64(), value.im().as_f64()]).collect::<Vec<_>>().into_flattened()
+        }
+        match self {
+            Self::Single(values) => values.iter().map(|&value| f64::from(value)).collect(),
+            Self::Double(values) => values.into(),
+            Self::ComplexSingle(values) => parts(values).into(),
+            Self::ComplexDouble(values) => parts(values).into(),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests of the estimators, through the public interface.
+
+mod pinned;
