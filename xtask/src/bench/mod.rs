@@ -1,10 +1,133 @@
-//! `cargo xtask bench`: our speed beside the peers'.
+//! `cargo xtask bench`: our speed beside the peers'. Each area's file lists its cases; `simulation.rs` is a short one.
 
-use anyhow::{Result, bail};
+mod case;
+mod clock;
+mod page;
+pub mod peers;
+
+mod echo;
+mod equalizers;
+mod estimators;
+mod filters;
+mod separation;
+mod simulation;
+
+use anyhow::{Context, Result, ensure};
+use case::{Case, Row};
+use clap::ValueEnum;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Peers are installed in target/peers, or in the folder that ITL_PEERS names. ITL_PYTHON is the path of \
+                        a Python that already has xtask/peers/python/requirements.txt.")]
+pub struct Args {
+    /// What to time [default: all]
+    #[arg(value_name = "AREA")]
+    areas: Vec<Area>,
+    /// Run only the cases whose names contain this text; given twice, both texts
+    #[arg(long, value_name = "TEXT")]
+    case: Vec<String>,
+    /// Run only the peers whose names contain this text
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    peer: String,
+    /// List the cases, and run none
+    #[arg(long)]
+    list: bool,
+    /// Install and build every peer, and run none
+    #[arg(long, conflicts_with = "list")]
+    install: bool,
+    /// A folder of real recordings; without it the cases that need them are left out
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Where speed.md and speed.svg go; `docs` renews the manual's page
+    #[arg(long, value_name = "DIR", default_value = "target/bench")]
+    out: PathBuf,
+}
 
-pub fn run(_args: Args) -> Result<()> {
-    bail!("there are no benchmarks yet")
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Area {
+    Estimators,
+    Separation,
+    Equalizers,
+    Filters,
+    Echo,
+    Simulation,
+}
+
+/// The cases of one area, and the rows that they have given so far.
+pub struct Bench<'a> {
+    args: &'a Args,
+    area: Area,
+    rows: Vec<Row>,
+    /// What could not be run, and why.
+    left_out: Vec<String>,
+}
+
+impl Bench<'_> {
+    /// Runs `measure` unless the command line leaves this case out, so build the input inside it.
+    pub fn case(&mut self, name: impl Into<String>, measure: impl FnOnce(&mut Case) -> Result<()>) -> Result<()> {
+        let name = name.into();
+        if !self.args.case.iter().all(|text| contains(&name, text)) {
+            return Ok(());
+        }
+        if self.args.list {
+            println!("{:?}: {name}", self.area);
+            return Ok(());
+        }
+        let mut case = Case::new(&name, &self.args.peer);
+        measure(&mut case).with_context(|| format!("in the case \"{name}\""))?;
+        let (rows, left_out) = case.finish()?;
+        if self.rows.is_empty() {
+            print!("{}", page::heading(self.area));
+        }
+        for row in rows {
+            print!("{}", page::line(self.rows.len() + 1, &row));
+            self.rows.push(row);
+        }
+        self.left_out.extend(left_out);
+        Ok(())
+    }
+
+    /// The path of a file in the folder of recordings. Without that folder, the report says what was left out.
+    pub fn recording(&mut self, name: &str) -> Option<PathBuf> {
+        if self.args.data.is_none() {
+            self.left_out.push(format!("the cases on {name}: they need --data"));
+        }
+        self.args.data.as_ref().map(|folder| folder.join(name))
+    }
+}
+
+fn contains(name: &str, text: &str) -> bool {
+    name.to_lowercase().contains(&text.to_lowercase())
+}
+
+pub fn run(args: Args) -> Result<()> {
+    if args.install {
+        return peers::install_all();
+    }
+    // Otherwise each parallel call would use every core, or pay for a hop to another thread.
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+    let mut benches = Vec::new();
+    for &area in Area::value_variants().iter().filter(|area| args.areas.is_empty() || args.areas.contains(area)) {
+        let mut bench = Bench { args: &args, area, rows: Vec::new(), left_out: Vec::new() };
+        match area {
+            Area::Estimators => estimators::run(&mut bench),
+            Area::Separation => separation::run(&mut bench),
+            Area::Equalizers => equalizers::run(&mut bench),
+            Area::Filters => filters::run(&mut bench),
+            Area::Echo => echo::run(&mut bench),
+            Area::Simulation => simulation::run(&mut bench),
+        }?;
+        benches.push(bench);
+    }
+    if args.list {
+        return Ok(());
+    }
+    let rows = || benches.iter().flat_map(|bench| &bench.rows);
+    ensure!(rows().next().is_some(), "no case matches; --list shows them");
+    print!("{}", page::summary(&benches));
+    page::write(&benches, &args.out)?;
+    let misses = rows().filter(|row| row.misses_target()).count();
+    ensure!(misses == 0, "{misses} of the targets were missed");
+    Ok(())
 }

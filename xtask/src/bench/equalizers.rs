@@ -1,0 +1,8 @@
+//! Equalizers.
+
+use super::Bench;
+use anyhow::Result;
+
+pub fn run(_bench: &mut Bench) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,8 @@
+//! Single adaptive filters and their combinations.
+
+use super::Bench;
+use anyhow::Result;
+
+pub fn run(_bench: &mut Bench) -> Result<()> {
+    Ok(())
+}

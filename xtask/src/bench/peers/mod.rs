@@ -1,0 +1,80 @@
+//! Running the programs of `xtask/peers`, whose README gives the protocol.
+
+mod install;
+mod jobs;
+
+pub use install::install_all;
+#[allow(unused_imports)] // Until every area has its cases.
+pub use jobs::{Filtering, Potential, Rule, Start, Unmixing, gsl_stable, speexdsp};
+
+use anyhow::{Context, Result, ensure};
+use install::Program;
+use itl_core::{Real, Sample};
+use std::{fs, process::Command};
+
+/// A job for a peer, whose result is a `T`.
+pub struct Call<'a, T> {
+    pub(super) name: String,
+    package: &'static str,
+    program: Program,
+    arguments: Vec<String>,
+    /// The contents of the files `input` and `desired`, made only if the peer is run.
+    inputs: Box<dyn Fn() -> [Vec<u8>; 2] + 'a>,
+    decode: fn(&[f64]) -> T,
+}
+
+/// What came of a [`Call`].
+pub(super) struct Run<T> {
+    pub seconds: f64,
+    /// The package's name and version.
+    pub package: String,
+    pub output: T,
+}
+
+impl<T> Call<'_, T> {
+    /// Runs the peer once, for its result alone.
+    pub fn output(&self) -> Result<T> {
+        Ok(self.run(0.0).with_context(|| format!("{} could not be run", self.name))?.output)
+    }
+
+    pub(super) fn run(&self, budget: f64) -> Result<Run<T>> {
+        let mut command = self.program.command()?;
+        let folder = tempfile::tempdir()?;
+        for (name, bytes) in ["input", "desired"].into_iter().zip((self.inputs)()) {
+            fs::write(folder.path().join(name), bytes)?;
+        }
+        command.arg(budget.to_string()).args(&self.arguments).current_dir(folder.path());
+        command.envs(["OMP", "OPENBLAS", "MKL", "NUMBA"].map(|library| (format!("{library}_NUM_THREADS"), "1")));
+        let printed = execute(&mut command)?;
+        let (seconds, version) =
+            printed.lines().last().and_then(|line| line.split_once(' ')).context("it printed no time")?;
+        let bytes = fs::read(folder.path().join("output"))?;
+        let values: Vec<f64> = bytes.as_chunks().0.iter().map(|bytes| f64::from_ne_bytes(*bytes)).collect();
+        ensure!(!values.is_empty(), "it gave no output");
+        Ok(Run {
+            seconds: seconds.parse()?,
+            package: format!("{} {version}", self.package),
+            output: (self.decode)(&values),
+        })
+    }
+}
+
+/// What `command` prints. A failure quotes the line of its errors that most likely gives the cause.
+fn execute(command: &mut Command) -> Result<String> {
+    let name = std::path::Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+    let outcome = command.output().with_context(|| format!("{name} did not start"))?;
+    let errors = String::from_utf8_lossy(&outcome.stderr);
+    let cause = errors.lines().find(|line| line.to_lowercase().contains("error:")).unwrap_or(errors.trim());
+    ensure!(outcome.status.success(), "{name} failed ({}): {:.300}", outcome.status, cause.replace('\n', " "));
+    Ok(String::from_utf8_lossy(&outcome.stdout).into_owned())
+}
+
+fn encode<'a, T: Sample>(samples: impl IntoIterator<Item = &'a T>) -> Vec<u8> {
+    let parts = |sample: &T| [sample.re(), sample.im()].into_iter().take(1 + usize::from(T::IS_COMPLEX));
+    samples.into_iter().flat_map(parts).flat_map(|part| part.as_f64().to_ne_bytes()).collect()
+}
+
+fn decode<T: Sample>(values: &[f64]) -> Vec<T> {
+    let sample = |parts: &[f64]| T::from_parts(Real::of(parts[0]), Real::of(parts[parts.len() - 1]));
+    values.chunks(1 + usize::from(T::IS_COMPLEX)).map(sample).collect()
+}
