@@ -1,5 +1,7 @@
 //! Charts as plain data, and their rendering to SVG and PNG.
 
+mod geometry;
+mod legend;
 mod render;
 
 use std::ops::RangeInclusive;
@@ -36,6 +38,19 @@ pub struct Panel {
     pub y: Axis,
     /// What is drawn, from back to front.
     pub series: Vec<Series>,
+    form: Form,
+}
+
+#[derive(Clone, Debug, Default)]
+enum Form {
+    #[default]
+    Plain,
+    /// Equal scales on both axes.
+    Square,
+    /// The names of traces that lie at y = 0, -1, -2, ...
+    Lanes(Vec<String>),
+    /// Coloured cells, with the same names on both axes.
+    Matrix(Vec<String>, Vec<Vec<f64>>),
 }
 
 /// An axis of a [`Panel`].
@@ -52,6 +67,29 @@ impl Panel {
     pub fn new(x_label: impl Into<String>, y_label: impl Into<String>) -> Self {
         let axis = |label| Axis { label, ..Axis::default() };
         Self { x: axis(x_label.into()), y: axis(y_label.into()), ..Self::default() }
+    }
+
+    /// `traces` one below another, each scaled to its own lane and named on the axis.
+    pub fn stacked(x_label: impl Into<String>, traces: impl IntoIterator<Item = Series>) -> Self {
+        let (mut panel, mut names) = (Self::new(x_label, ""), Vec::new());
+        for (lane, mut trace) in traces.into_iter().enumerate() {
+            let range = geometry::extent(trace.points.iter().map(|point| point.1));
+            let (middle, height) = (range.start().midpoint(*range.end()), range.end() - range.start());
+            trace.points.iter_mut().for_each(|(_, y)| *y = 0.9 * (*y - middle) / height - lane as f64);
+            names.push(std::mem::take(&mut trace.label));
+            panel.series.push(trace.color(0));
+        }
+        Self { form: Form::Lanes(names), ..panel }
+    }
+
+    /// A square matrix as coloured cells. `quantity` labels the colours.
+    pub fn matrix(quantity: impl Into<String>, names: Vec<String>, rows: Vec<Vec<f64>>) -> Self {
+        Self { form: Form::Matrix(names, rows), ..Self::new("", quantity) }
+    }
+
+    /// Shows the square from `-reach` to `reach`, with one scale on both axes.
+    pub fn square(self, reach: f64) -> Self {
+        Self { form: Form::Square, ..self.x_range(-reach..=reach).y_range(-reach..=reach) }
     }
 
     /// Sets the heading.
