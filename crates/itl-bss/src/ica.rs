@@ -1,0 +1,151 @@
+use crate::{
+    Model, Progress, Signals,
+    fit::{Request, fit},
+    progress::Monitor,
+};
+use itl_core::{Result, Sample, check};
+use nalgebra::DMatrix;
+use std::ops::ControlFlow;
+
+/// Independent component analysis: finds the matrix that turns mixed channels back into independent sources.
+///
+/// The default needs no setting. Every method is deterministic, on any number of threads.
+///
+/// ```
+/// use itl_bss::{Ica, Method, Signals};
+///
+/// let saw = |t: usize| (t % 37) as f64;
+/// let tone = |t: usize| 10.0 * (0.3 * t as f64).sin();
+/// let frames: Vec<f64> = (0..2000).flat_map(|t| [saw(t) + 0.6 * tone(t), 0.5 * saw(t) + tone(t)]).collect();
+/// let recording = Signals::from_interleaved(&frames, 2)?;
+///
+/// let model = Ica { method: Method::Jade, ..Default::default() }.fit(&recording)?;
+/// assert!(model.converged());
+/// # Ok::<(), itl_bss::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Ica {
+    /// The algorithm.
+    pub method: Method,
+    /// How many sources to find, within the strongest principal components. By default, the rank of the recording.
+    pub components: Option<usize>,
+    /// The most iterations, of all stages together. By default 1000.
+    pub max_iterations: Option<usize>,
+    /// When to stop. Each [`Method`] says what it bounds, and gives its default.
+    ///
+    /// Whitening and all sums are in double precision. The passes over the white signals are in single precision,
+    /// whose error is far below that of any sample, unless the tolerance is under 1e-7.
+    pub tolerance: Option<f64>,
+}
+
+/// An algorithm for [`Ica`]. Costs are for n sources and T samples.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Method {
+    /// Minimizes the sum of the sources' Parzen entropies less `log |det W|`, which is their mutual information.
+    ///
+    /// It learns each source's density and kernel width, and sets outliers aside. An iteration costs O(n² T). The
+    /// tolerance, by default 0.01, bounds the log-likelihood in nats that each source still stands to gain.
+    #[default]
+    Entropy,
+    /// The fixed-point rule `w = E[z g(w·z)] - E[g'(w·z)] w` of Hyvärinen (1999), on white signals `z`.
+    ///
+    /// An iteration costs O(n² T). The tolerance, by default 1e-4, bounds one less the cosine of any row's turn.
+    FastIca(FastIcaConfig),
+    /// Maximum likelihood with the score `tanh`, by the preconditioned L-BFGS of Ablin, Cardoso and Gramfort (2018).
+    ///
+    /// An iteration costs O(n² T). The tolerance, by default 1e-7, bounds every entry of the relative gradient.
+    Picard(PicardConfig),
+    /// Joint diagonalization of the fourth-order cumulants, after Cardoso and Souloumiac (1993).
+    ///
+    /// The one method for complex signals. It costs O(n⁴ T) once, and takes at most 64 real or 45 complex sources.
+    /// The tolerance, by default 1e-5, bounds the sine of every rotation in a sweep.
+    Jade,
+}
+
+/// The settings of [`Method::FastIca`]. The default is scikit-learn's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FastIcaConfig {
+    /// The measure of non-Gaussianity.
+    pub contrast: Contrast,
+    /// Whether to find the sources one after another, rather than all at once. The iteration limit is then for each.
+    pub deflation: bool,
+}
+
+/// FastICA's measure of non-Gaussianity, whose derivative is `g`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Contrast {
+    /// `g(y) = tanh(y)`, for general use.
+    #[default]
+    LogCosh,
+    /// `g(y) = y exp(-y² / 2)`, for very heavy tails.
+    Exp,
+    /// `g(y) = y³`, the kurtosis, for light tails without outliers.
+    Cube,
+}
+
+/// The settings of [`Method::Picard`]. With both off it reaches the optimum of Infomax.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PicardConfig {
+    /// Whether the sources must be uncorrelated, as FastICA's are. On by default.
+    pub orthogonal: bool,
+    /// Whether sources may be sub-Gaussian as well as super-Gaussian. On by default.
+    pub extended: bool,
+}
+
+impl Default for PicardConfig {
+    fn default() -> Self {
+        Self { orthogonal: true, extended: true }
+    }
+}
+
+impl Ica {
+    /// Fits a model to `recording`, which needs more samples than channels, and at most 1024 channels.
+    ///
+    /// # Errors
+    /// If a setting is out of range, a sample is not finite, all channels are constant, the rank is below
+    /// [`components`](Self::components), or the samples are complex and the method is not [`Method::Jade`].
+    /// A fit that does not converge is no error: see [`Model::status`].
+    pub fn fit<T: Sample>(&self, recording: &Signals<T>) -> Result<Model<T>> {
+        self.fit_observed(recording, None, |_| ControlFlow::Continue(()))
+    }
+
+    /// Fits from a warm start: an unmixing matrix of sources by channels, such as an earlier model's.
+    pub fn fit_from<T: Sample>(&self, recording: &Signals<T>, start: &DMatrix<T>) -> Result<Model<T>> {
+        self.fit_observed(recording, Some(start), |_| ControlFlow::Continue(()))
+    }
+
+    /// Fits, from `start` if there is one, and calls `observer` after each iteration. If that breaks, the fit returns
+    /// the model as it stands.
+    pub fn fit_observed<T: Sample>(
+        &self,
+        recording: &Signals<T>,
+        start: Option<&DMatrix<T>>,
+        mut observer: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Model<T>> {
+        let limit = self.max_iterations.unwrap_or(1000);
+        check::that("max_iterations", limit, limit > 0, "at least 1")?;
+        let tolerance = self.tolerance.unwrap_or(match self.method {
+            Method::Entropy => 0.01,
+            Method::FastIca(_) => 1e-4,
+            Method::Picard(_) => 1e-7,
+            Method::Jade => 1e-5,
+        });
+        let mut components = self.components;
+        if let Some(start) = start {
+            check::length("a row of the start", start.ncols(), recording.channels())?;
+            check::length("a column of the start", start.nrows(), *components.get_or_insert(start.nrows()))?;
+            check::all_finite("the start", start.as_slice())?;
+        }
+        let request = Request {
+            source: recording,
+            is_complex: T::IS_COMPLEX,
+            method: self.method,
+            components,
+            tolerance: check::positive("tolerance", tolerance)?,
+            start: start.map(|start| start.map(T::convert)),
+        };
+        fit(&request, &mut Monitor::new(limit, &mut observer))?.convert()
+    }
+}

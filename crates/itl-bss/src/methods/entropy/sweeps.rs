@@ -1,0 +1,63 @@
+//! A search over the whole turn of every pair of outputs, which frees sources that FastICA's one contrast cannot see.
+
+use crate::{
+    algebra::{pairs, rotate_rows},
+    parzen::{Density, Histogram, Scratch},
+    tiles::{Row, Tiles, Working},
+};
+use itl_core::vectorized;
+use nalgebra::DMatrix;
+use std::f64::consts::FRAC_PI_2;
+
+const SAMPLES: usize = 2000;
+/// The angles in a quarter turn, after which the same two outputs come back.
+const ANGLES: u8 = 8;
+const MOST_SWEEPS: usize = 3;
+
+pub fn rotate_pairs<W: Working>(data: &Tiles<W>, unmixing: &mut DMatrix<f64>) {
+    let (mut outputs, size) = (data.thinned(SAMPLES), unmixing.nrows());
+    outputs.transform(unmixing);
+    let mut scratch = Scratch::new();
+    let mut entropies: Vec<f64> =
+        (0..size).map(|row| entropy(&outputs, (row, row), (1.0, 0.0), &mut scratch)).collect();
+    // For each output, the sweep after the one in which it last moved. Pairs that have not moved need no second look.
+    let mut unsettled_until = vec![0; size];
+    for sweep in 0..MOST_SWEEPS {
+        for pair @ (first, second) in pairs(size) {
+            if unsettled_until[first].max(unsettled_until[second]) < sweep {
+                continue;
+            }
+            let mut best = None;
+            for step in 1..ANGLES {
+                let (sine, cosine) = (FRAC_PI_2 * f64::from(step) / f64::from(ANGLES)).sin_cos();
+                let turned =
+                    [(cosine, sine), (-sine, cosine)].map(|shares| entropy(&outputs, pair, shares, &mut scratch));
+                if turned[0] + turned[1] < entropies[first] + entropies[second] {
+                    [entropies[first], entropies[second]] = turned;
+                    best = Some((cosine, sine));
+                }
+            }
+            let Some((cosine, sine)) = best else { continue };
+            rotate_rows(unmixing, pair, cosine, sine);
+            for tile in &mut outputs.0 {
+                let turned = [(cosine, sine), (-sine, cosine)].map(|shares| blend(&tile.rows, pair, shares));
+                [tile.rows[first], tile.rows[second]] = turned;
+            }
+            (unsettled_until[first], unsettled_until[second]) = (sweep + 1, sweep + 1);
+        }
+    }
+}
+
+fn entropy<W: Working>(outputs: &Tiles<W>, pair: (usize, usize), shares: (f64, f64), scratch: &mut Scratch<W>) -> f64 {
+    let mut histogram = Histogram::new();
+    outputs.0.iter().for_each(|tile| histogram.add(&blend(&tile.rows, pair, shares), tile.len, scratch));
+    Density::new([&histogram].into_iter(), outputs.samples()).entropy()
+}
+
+fn blend<W: Working>(rows: &[Row<W>], (first, second): (usize, usize), shares: (f64, f64)) -> Row<W> {
+    let (mut blend, shares) = (rows[first].clone(), (W::of(shares.0), W::of(shares.1)));
+    vectorized!(_ => for (value, &other) in blend.iter_mut().zip(rows[second].iter()) {
+        *value = shares.0 * *value + shares.1 * other;
+    });
+    blend
+}

@@ -1,0 +1,253 @@
+//! The Shannon entropy of a Parzen estimate of unit kernel width, and its derivative in each sample, in linear time.
+//!
+//! A quadratic spline spreads each sample over three bins half a unit apart, and a binomial filter smooths the bins.
+
+use crate::tiles::{Row, TILE, Tile, Tiles, Weights, Working};
+use itl_core::{
+    simd::{MOST_LANES, Select, Simd, SimdBase, Vector, constant, ln, load, store},
+    vectorized,
+};
+use nalgebra::DMatrix;
+use std::f64::consts::{E, LN_2, TAU};
+
+/// The bins on each side of zero. A sample beyond them counts as alone under its kernel, and has no derivative.
+const REACH: usize = 2048;
+/// The entropy of one sample's bins.
+const LONE_ENTROPY: f64 = 2.142127208263194;
+/// The binomial coefficients of order 16, which sum to 65536.
+const SMOOTHING: [f64; 17] =
+    [1., 16., 120., 560., 1820., 4368., 8008., 11440., 12870., 11440., 8008., 4368., 1820., 560., 120., 16., 1.];
+const MARGIN: usize = SMOOTHING.len() - 1;
+/// Neighbouring samples often share a bin, and would wait for each other if it had only one copy.
+const COPIES: usize = 2;
+
+/// Where samples lie among the bins.
+struct Place<V> {
+    /// A number whose lowest bits are the bin, counted from the lowest there is.
+    bin: V,
+    /// The offset from the bin's centre, in bins.
+    offset: V,
+    /// One within reach. Beyond it, this and the offset are zero, and the bin is the middle one.
+    weight: V,
+}
+
+#[inline(always)]
+fn place<S: Simd, W: Working>(simd: S, values: Vector<W, S>) -> Place<Vector<W, S>> {
+    let zero: Vector<W, S> = constant(simd, 0.0);
+    let anchor: Vector<W, S> = constant(simd, 1.5 / W::epsilon().as_f64() + REACH as f64);
+    let near = values.abs().simd_le(W::of(REACH as f64 / 2.0));
+    let position = near.select(values + values, zero);
+    let bin = position + anchor;
+    Place { bin, offset: position - (bin - anchor), weight: near.select(constant(simd, 1.0), zero) }
+}
+
+/// Room for the samples of one row between the vector step and the scalar one.
+pub struct Scratch<W> {
+    bins: Row<W>,
+    powers: [[W; 4]; TILE],
+}
+
+impl<W: Working> Scratch<W> {
+    pub fn new() -> Self {
+        Self { bins: Row::zeros(), powers: [[W::ZERO; 4]; TILE] }
+    }
+}
+
+/// For each bin from `first` on, the sums of the powers 0, 1 and 2 of its samples' offsets.
+#[derive(Clone)]
+pub struct Histogram<W> {
+    first: usize,
+    bins: Vec<[[W; 4]; COPIES]>,
+}
+
+impl<W: Working> Histogram<W> {
+    pub fn new() -> Self {
+        Self { first: REACH, bins: Vec::new() }
+    }
+
+    pub fn add(&mut self, row: &Row<W>, len: usize, scratch: &mut Scratch<W>) {
+        vectorized!(simd => self.add_with(simd, row, len, scratch));
+    }
+
+    #[inline(always)]
+    fn add_with<S: Simd>(&mut self, simd: S, row: &Row<W>, len: usize, scratch: &mut Scratch<W>) {
+        let (lanes, len) = (Vector::<W, S>::LEN, len.min(TILE));
+        let middle = place::<S, W>(simd, constant(simd, 0.0));
+        let (mut lowest, mut highest) = (middle.bin, middle.bin);
+        for at in (0..len).step_by(lanes) {
+            let Place { bin, offset, weight } = place::<S, W>(simd, load(simd, &row[..], at));
+            (lowest, highest) = (lowest.min(bin), highest.max(bin));
+            store(bin, &mut scratch.bins[..], at);
+            let (even, odd) = (weight.interleave(offset * offset), offset.interleave(offset));
+            let (front, back) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+            let powers = scratch.powers[at..at + lanes].as_flattened_mut();
+            for (index, vector) in [front.0, front.1, back.0, back.1].into_iter().enumerate() {
+                store(vector, powers, index * lanes);
+            }
+        }
+        self.cover(lowest.reduce_min().low_bits().into(), highest.reduce_max().low_bits().into());
+
+        let (first, bins) = (self.first, &mut self.bins[..]);
+        let mut add = |at: usize, copy: usize| {
+            let (sums, powers) =
+                (&mut bins[usize::from(scratch.bins[at].low_bits()) - first][copy], scratch.powers[at]);
+            *sums = [sums[0] + powers[0], sums[1] + powers[1], sums[2] + powers[2], sums[3] + powers[3]];
+        };
+        for group in 0..len / 4 {
+            (0..4).for_each(|member| add(4 * group + member, member % COPIES));
+        }
+        (len - len % 4..len).for_each(|at| add(at, 0));
+    }
+
+    fn cover(&mut self, lowest: usize, highest: usize) {
+        let empty = [[W::ZERO; 4]; COPIES];
+        if lowest < self.first {
+            self.bins.splice(0..0, std::iter::repeat_n(empty, self.first - lowest));
+            self.first = lowest;
+        }
+        self.bins.resize(self.bins.len().max(highest + 1 - self.first), empty);
+    }
+}
+
+/// The smoothed probability of each bin.
+pub struct Density {
+    /// The lowest bin with a sample. The probabilities start `1 + MARGIN / 2` bins below it.
+    first: usize,
+    probabilities: Vec<f64>,
+    /// Minus the logarithms of the probabilities.
+    surprises: Vec<f64>,
+    samples: f64,
+    share_beyond_reach: f64,
+}
+
+impl Density {
+    /// The density of `samples` samples, which `parts` hold between them.
+    pub fn new<'a, W: Working>(parts: impl Iterator<Item = &'a Histogram<W>> + Clone, samples: usize) -> Self {
+        let first = parts.clone().map(|part| part.first).min().unwrap_or(REACH);
+        let end = parts.clone().map(|part| part.first + part.bins.len()).max().unwrap_or(REACH);
+        let mut sums = vec![[0.0; 4]; end - first];
+        for part in parts {
+            for (sums, copies) in sums[part.first - first..].iter_mut().zip(&part.bins) {
+                for copy in copies {
+                    *sums = std::array::from_fn(|power| sums[power] + copy[power].as_f64());
+                }
+            }
+        }
+        let (samples, mut within_reach) = (samples as f64, 0.0);
+        let mut weights = vec![0.0; sums.len() + 2 + 2 * MARGIN];
+        for (bin, [count, offsets, squares, _]) in sums.into_iter().enumerate() {
+            let sides = count / 8.0 + squares / 2.0;
+            weights[MARGIN + bin] += sides - offsets / 2.0;
+            weights[MARGIN + bin + 1] += count - 2.0 * sides;
+            weights[MARGIN + bin + 2] += sides + offsets / 2.0;
+            within_reach += count;
+        }
+        let mut probabilities = smoothed(&weights, samples.recip());
+        probabilities.resize(probabilities.len().next_multiple_of(MOST_LANES), 0.0);
+        let mut surprises = vec![0.0; probabilities.len()];
+        vectorized!(simd => negative_logarithms(simd, &probabilities, &mut surprises));
+        Self { first, probabilities, surprises, samples, share_beyond_reach: 1.0 - within_reach / samples }
+    }
+
+    /// The densities of the outputs of `unmixing`.
+    pub fn of_outputs<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<Self> {
+        let (weights, count) = (Weights::new(unmixing), unmixing.nrows());
+        let parts = data.map(|tiles| {
+            let (mut outputs, mut scratch) = (Tile::zeros(count, 0), Scratch::new());
+            let mut histograms = vec![Histogram::new(); count];
+            for tile in tiles {
+                W::multiply(&weights, tile, &mut outputs);
+                for (histogram, row) in histograms.iter_mut().zip(&outputs.rows) {
+                    histogram.add(row, tile.len, &mut scratch);
+                }
+            }
+            histograms
+        });
+        (0..count).map(|output| Self::new(parts.iter().map(|part| &part[output]), data.samples())).collect()
+    }
+
+    /// The differential entropy in nats.
+    pub fn entropy(&self) -> f64 {
+        let binned: f64 =
+            self.probabilities.iter().zip(&self.surprises).map(|(share, surprise)| share * surprise).sum();
+        binned - LN_2 + self.share_beyond_reach * (self.samples.ln() + LONE_ENTROPY)
+    }
+
+    /// How far the entropy falls short of a Gaussian's of the same variance.
+    pub fn negentropy(&self) -> f64 {
+        if self.share_beyond_reach > 0.0 {
+            return f64::INFINITY;
+        }
+        let mean_of = |function: &dyn Fn(f64) -> f64| -> f64 {
+            self.probabilities.iter().enumerate().map(|(bin, share)| share * function(bin as f64 / 2.0)).sum()
+        };
+        let mean = mean_of(&|value| value);
+        (TAU * E * mean_of(&|value| (value - mean).powi(2))).ln() / 2.0 - self.entropy()
+    }
+
+    pub fn scores<W: Working>(&self) -> Scores<W> {
+        let cost = smoothed(&self.surprises, 1.0);
+        let line = |near: &[f64]| [near[2] - near[0], 2.0 * (near[0] - 2.0 * near[1] + near[2])].map(W::of);
+        Scores { first: self.first, lines: cost.windows(3).map(line).collect() }
+    }
+}
+
+/// The filtered values, times `gain`, wherever the filter lies wholly inside them.
+fn smoothed(values: &[f64], gain: f64) -> Vec<f64> {
+    let mut sums = vec![0.0; values.len() - MARGIN];
+    vectorized!(_ => for (shift, tap) in SMOOTHING.iter().enumerate() {
+        let tap = tap * gain / 65536.0;
+        for (sum, value) in sums.iter_mut().zip(&values[shift..]) {
+            *sum += tap * value;
+        }
+    });
+    sums
+}
+
+#[inline(always)]
+fn negative_logarithms<S: Simd>(simd: S, values: &[f64], results: &mut [f64]) {
+    for at in (0..values.len()).step_by(Vector::<f64, S>::LEN) {
+        let value: Vector<f64, S> = load(simd, values, at);
+        store(value.simd_gt(0.0).select(-ln(value), constant(simd, 0.0)), results, at);
+    }
+}
+
+/// The number of samples times the entropy's derivative in one of them: a straight line within each bin.
+pub struct Scores<W> {
+    first: usize,
+    lines: Vec<[W; 2]>,
+}
+
+impl<W: Working> Scores<W> {
+    /// Replaces samples that the density was made of by their scores, and returns the sum of their squares.
+    pub fn apply(&self, row: &mut Row<W>, len: usize) -> f64 {
+        vectorized!(simd => self.apply_with(simd, row, len))
+    }
+
+    #[inline(always)]
+    fn apply_with<S: Simd>(&self, simd: S, row: &mut Row<W>, len: usize) -> f64 {
+        let (lanes, len) = (Vector::<W, S>::LEN, len.min(TILE));
+        let (mut bins, mut lines) = (Row::<W>::zeros(), [[W::ZERO; 2]; TILE]);
+        for at in (0..len).step_by(lanes) {
+            store(place::<S, W>(simd, load(simd, &row[..], at)).bin, &mut bins[..], at);
+        }
+        let (first, table) = (self.first, &self.lines[..]);
+        let mut look_up = |at: usize| lines[at] = table[usize::from(bins[at].low_bits()) - first];
+        for group in 0..len / 4 {
+            (0..4).for_each(|member| look_up(4 * group + member));
+        }
+        (len - len % 4..len).for_each(look_up);
+
+        let mut squares: Vector<W, S> = constant(simd, 0.0);
+        for at in (0..len).step_by(lanes) {
+            let Place { offset, weight, .. } = place::<S, W>(simd, load(simd, &row[..], at));
+            let pairs = lines[at..at + lanes].as_flattened();
+            let (level, slope) =
+                load::<S, Vector<W, S>>(simd, pairs, 0).deinterleave(load::<S, Vector<W, S>>(simd, pairs, lanes));
+            let score = (level + slope * offset) * weight;
+            store(score, &mut row[..], at);
+            squares += score * score;
+        }
+        squares.reduce_sum().as_f64()
+    }
+}

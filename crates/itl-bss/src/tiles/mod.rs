@@ -1,0 +1,199 @@
+//! Signals cut into tiles that stay in cache, so that a pass does all its work on one tile before the next.
+
+mod kernels;
+
+pub use kernels::{Weights, add_outer, add_self_outer, mirrored};
+
+use itl_core::{Real, parallel, vectorized};
+use nalgebra::DMatrix;
+use std::ops::{Deref, DerefMut, Range};
+
+/// The samples in a tile: a multiple of every kernel's block, and no power of two, whose rows would share cache sets.
+pub const TILE: usize = 576;
+
+/// The type that a pass computes in. Its methods are not generic, so they are built with this crate's profile.
+pub trait Working: Real {
+    /// Writes `weights` times `input` to `output`.
+    fn multiply(weights: &Weights<Self>, input: &Tile<Self>, output: &mut Tile<Self>);
+    /// The lowest bits of the fraction.
+    fn low_bits(self) -> u16;
+}
+
+macro_rules! working {
+    ($real:ty) => {
+        impl Working for $real {
+            #[inline(never)]
+            fn multiply(weights: &Weights<Self>, input: &Tile<Self>, output: &mut Tile<Self>) {
+                kernels::multiply(weights, input, output);
+            }
+            #[inline(always)]
+            fn low_bits(self) -> u16 {
+                self.to_bits() as u16
+            }
+        }
+    };
+}
+
+working!(f32);
+working!(f64);
+
+/// One signal's part of a tile.
+#[derive(Clone)]
+#[repr(align(64))]
+pub struct Row<W>([W; TILE]);
+
+impl<W: Real> Row<W> {
+    pub fn zeros() -> Self {
+        Self([W::ZERO; TILE])
+    }
+}
+
+impl<W> Deref for Row<W> {
+    type Target = [W; TILE];
+
+    #[inline(always)]
+    fn deref(&self) -> &[W; TILE] {
+        &self.0
+    }
+}
+
+impl<W> DerefMut for Row<W> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [W; TILE] {
+        &mut self.0
+    }
+}
+
+/// `len` samples of every signal. Zeros follow them to the end of the vector, so sums need no special last step.
+#[derive(Clone)]
+pub struct Tile<W> {
+    pub rows: Vec<Row<W>>,
+    pub len: usize,
+}
+
+impl<W: Working> Tile<W> {
+    pub fn zeros(rows: usize, len: usize) -> Self {
+        Self { rows: vec![Row::zeros(); rows], len }
+    }
+
+    /// Multiplies each sample by its own factor.
+    pub fn scale_samples(&mut self, factors: &Row<W>) {
+        vectorized!(_ => for row in &mut self.rows {
+            for (value, &factor) in row.iter_mut().zip(factors.iter()) {
+                *value *= factor;
+            }
+        });
+    }
+
+    pub fn square(&mut self) {
+        vectorized!(_ => for row in &mut self.rows {
+            for value in row.iter_mut() {
+                *value = *value * *value;
+            }
+        });
+    }
+}
+
+/// Whole signals. Every tile but the last is full.
+#[derive(Clone)]
+pub struct Tiles<W>(pub Vec<Tile<W>>);
+
+impl<W: Working> Tiles<W> {
+    pub fn rows(&self) -> usize {
+        self.0[0].rows.len()
+    }
+
+    pub fn samples(&self) -> usize {
+        (self.0.len() - 1) * TILE + self.0[self.0.len() - 1].len
+    }
+
+    /// The values of one signal.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = W> {
+        self.0.iter().flat_map(move |tile| tile.rows[row][..tile.len].iter().copied())
+    }
+
+    /// The results of `job` on runs of tiles, in order.
+    pub fn map<Output: Send>(&self, job: impl Fn(&[Tile<W>]) -> Output + Sync + Send) -> Vec<Output> {
+        parallel::map(pieces(self.0.len(), self.rows()), |piece| job(&self.0[piece]))
+    }
+
+    /// The mean over the samples of what `job` sums over a run of tiles.
+    pub fn mean(&self, job: impl Fn(&[Tile<W>]) -> DMatrix<f64> + Sync + Send) -> DMatrix<f64> {
+        total(self.map(job)) / self.samples() as f64
+    }
+
+    /// The mean product of every two signals.
+    pub fn second_moments(&self) -> DMatrix<f64> {
+        mirrored(self.mean(|tiles| {
+            let mut sums = DMatrix::zeros(self.rows(), self.rows());
+            tiles.iter().for_each(|tile| add_self_outer(tile, &mut sums));
+            sums
+        }))
+    }
+
+    /// Replaces the signals by the square `matrix` times them.
+    pub fn transform(&mut self, matrix: &DMatrix<f64>) {
+        let (weights, rows) = (Weights::new(matrix), self.rows());
+        let run = pieces(self.0.len(), rows).next().map_or(1, |piece| piece.len());
+        parallel::map(self.0.chunks_mut(run), |tiles| {
+            let mut spare = Tile::zeros(rows, 0);
+            for tile in tiles {
+                W::multiply(&weights, tile, &mut spare);
+                std::mem::swap(tile, &mut spare);
+                tile.rows.iter_mut().for_each(|row| row[tile.len..].fill(W::ZERO));
+            }
+        });
+    }
+
+    /// A copy of at most `count` samples, from all over the signals.
+    pub fn thinned(&self, count: usize) -> Self {
+        let positions: Vec<usize> = spread_positions(self.samples(), count).collect();
+        Self(parallel::map(positions.chunks(TILE), |positions| {
+            let mut thin = Tile::zeros(self.rows(), positions.len());
+            for (index, row) in thin.rows.iter_mut().enumerate() {
+                for (value, position) in row.iter_mut().zip(positions) {
+                    *value = self.0[position / TILE].rows[index][position % TILE];
+                }
+            }
+            thin
+        }))
+    }
+
+    /// Takes out the samples at these ascending positions, which must leave some. The last samples fill the gaps.
+    pub fn remove(&mut self, positions: &[usize]) {
+        for &position in positions.iter().rev() {
+            let last = self.samples() - 1;
+            for row in 0..self.rows() {
+                self.0[position / TILE].rows[row][position % TILE] = self.0[last / TILE].rows[row][last % TILE];
+                self.0[last / TILE].rows[row][last % TILE] = W::ZERO;
+            }
+            self.0[last / TILE].len -= 1;
+            self.0.truncate(last.div_ceil(TILE));
+        }
+    }
+}
+
+/// Cuts `tiles` tiles of `rows` rows into jobs. The cut ignores the thread count, and so then do the sums.
+pub fn pieces(tiles: usize, rows: usize) -> impl Iterator<Item = Range<usize>> {
+    // A job must outweigh waking a thread, and the square matrix that it hands back.
+    let least_samples = ((1 << 16) / rows).max(16 * rows);
+    let affordable = 1 << (tiles * TILE / least_samples).max(1).ilog2();
+    let count = affordable.min((tiles / 128).max(32)).min(tiles);
+    (0..count).map(move |piece| (piece * tiles).div_ceil(count)..((piece + 1) * tiles).div_ceil(count))
+}
+
+/// The sum of the jobs' results, in their order.
+pub fn total(parts: Vec<DMatrix<f64>>) -> DMatrix<f64> {
+    parts.into_iter().reduce(|sum, part| sum + part).expect("there is at least one job")
+}
+
+/// At most `count` ascending positions below `samples`, unevenly spaced so that they lock onto no periodic signal.
+pub fn spread_positions(samples: usize, count: usize) -> impl Iterator<Item = usize> {
+    let count = count.min(samples);
+    let stride = samples as f64 / count as f64;
+    (0..count).map(move |index| {
+        let golden_fraction = u64::from((index as u32).wrapping_mul(0x9E37_79B9));
+        let position = (index as f64 * stride) as usize + ((golden_fraction * stride as u64) >> 32) as usize;
+        position.min(samples - 1)
+    })
+}

@@ -1,0 +1,154 @@
+//! Finding the rank of a recording, and mapping it to uncorrelated signals of unit variance.
+
+mod moments;
+
+pub use moments::{Moments, mean_and_covariance, out_of_range};
+
+use crate::{
+    algebra::{Field, eigen, field_as_real, hermitian_covariance, inverse, scale_columns, scale_rows},
+    signals::{RECORDING, Source},
+    tiles::{TILE, Tile, Tiles, Weights, Working, pieces},
+};
+use itl_core::{Error, Result, check, parallel, vectorized};
+use nalgebra::DMatrix;
+
+/// More channels than this are refused: each iteration decomposes a square matrix of that size.
+const MOST_CHANNELS: usize = 1024;
+
+/// A direction with less than this share of the strongest one's variance is rounding error.
+const LEAST_VARIANCE: f64 = 1e-12;
+
+/// A map from channels, in the units of `moments`, to white signals, and its way back.
+pub struct Whitening<F> {
+    pub moments: Moments,
+    pub forward: DMatrix<F>,
+    pub backward: DMatrix<F>,
+    pub rank: usize,
+}
+
+impl<F: Field> Whitening<F> {
+    /// Whitens every direction that the recording fills. `limit` is that of [`Moments::measure`].
+    pub fn new(source: &dyn Source, limit: Option<f64>) -> Result<Self> {
+        let (channels, samples) = (source.shape().0 / F::PARTS, source.shape().1);
+        check::enough(RECORDING, samples, channels.saturating_add(1))?;
+        check::within("the number of channels", channels, 1..=MOST_CHANNELS)?;
+        let moments = Moments::measure(source, F::PARTS, limit)?;
+        let covariance = hermitian_covariance::<F>(&moments.covariance);
+
+        // The rank is that of the correlations, which the channels' units do not change.
+        let (deviations, rounding): (Vec<f64>, Vec<f64>) = (0..channels)
+            .map(|channel| {
+                let deviation = covariance[(channel, channel)].real().max(0.0).sqrt();
+                let offset: f64 =
+                    (0..F::PARTS).map(|part| moments.recorded_mean(channel * F::PARTS + part).abs()).sum();
+                let rounding = 2.0 * source.precision() * (1.0 + offset * moments.units.gains[channel] / deviation);
+                if rounding < 1.0 { (deviation, rounding) } else { (0.0, 0.0) }
+            })
+            .unzip();
+        let standardize = |channel: usize| if deviations[channel] > 0.0 { deviations[channel].recip() } else { 0.0 };
+        let (values, vectors) = eigen(scale_columns(scale_rows(covariance, standardize), standardize))?;
+        let noise = scale_rows(vectors.clone(), |channel| rounding[channel]);
+        let filled = |&axis: &usize| values[axis] > (LEAST_VARIANCE * values[0]).max(noise.column(axis).norm_squared());
+        let kept: Vec<usize> = (0..channels).filter(filled).collect();
+        if kept.is_empty() {
+            return Err(Error::NoSpread { name: RECORDING });
+        }
+
+        let axes = vectors.select_columns(&kept);
+        let mut forward = scale_rows(axes.adjoint(), |axis| values[kept[axis]].sqrt().recip());
+        let mut backward = scale_columns(axes.clone(), |axis| values[kept[axis]].sqrt());
+        if kept.len() == channels {
+            // The symmetric root does not depend on the arbitrary signs and order of the axes.
+            (forward, backward) = (&axes * forward, backward * axes.adjoint());
+        }
+        let (forward, backward) = (scale_columns(forward, standardize), scale_rows(backward, |row| deviations[row]));
+        Ok(Self { moments, forward, backward, rank: kept.len() })
+    }
+
+    /// The number of white signals.
+    pub fn size(&self) -> usize {
+        self.forward.nrows()
+    }
+
+    /// Follows the map by the square `matrix`.
+    pub fn append(&mut self, matrix: &DMatrix<F>) -> Result<()> {
+        self.forward = matrix * &self.forward;
+        self.backward = &self.backward * inverse(matrix)?;
+        Ok(())
+    }
+
+    /// Measures the moments anew under another limit. The map stays the same in the recording's own units.
+    pub fn remeasure(&mut self, source: &dyn Source, limit: f64) -> Result<()> {
+        let moments = Moments::measure(source, F::PARTS, Some(limit))?;
+        let ratio = |channel: usize| self.moments.units.gains[channel] / moments.units.gains[channel];
+        self.forward = scale_columns(self.forward.clone(), ratio);
+        self.backward = scale_rows(self.backward.clone(), |channel| ratio(channel).recip());
+        self.moments = moments;
+        Ok(())
+    }
+
+    /// The way back to the recording's own units, up to a common factor that keeps its squares in range.
+    pub fn loadings(&self) -> DMatrix<F> {
+        let gains = &self.moments.units.gains;
+        let live = |channel: &usize| self.backward.row(*channel).camax() > 0.0;
+        let least = (0..gains.len()).filter(live).fold(f64::MAX, |least, channel| gains[channel].min(least));
+        scale_rows(self.backward.clone(), |channel| (least / gains[channel]).min(1.0))
+    }
+
+    /// Keeps the `count` principal components.
+    pub fn keep_strongest(&mut self, count: usize) -> Result<()> {
+        let loadings = self.loadings();
+        let axes = eigen(loadings.adjoint() * loadings)?.1.columns(0, count).into_owned();
+        self.forward = axes.adjoint() * &self.forward;
+        self.backward = &self.backward * axes;
+        Ok(())
+    }
+
+    /// The white signals. They are computed in double precision, and only then rounded to `W`.
+    pub fn apply<W: Working>(&self, source: &dyn Source, limit: Option<f64>) -> Tiles<W> {
+        let (rows, samples) = source.shape();
+        let forward = field_as_real(&self.forward);
+        let shift = -&forward * &self.moments.mean;
+        let mut affine = forward.insert_column(rows, 0.0);
+        affine.set_column(rows, &shift);
+        let weights = Weights::new(&affine);
+        let runs = parallel::map(pieces(samples.div_ceil(TILE), rows), |piece| {
+            let (mut input, mut white) = (Tile::zeros(rows + 1, 0), Tile::zeros(affine.nrows(), 0));
+            let whiten = |index| {
+                self.moments.units.read(source, index, limit, &mut input);
+                f64::multiply(&weights, &input, &mut white);
+                rounded(&white)
+            };
+            piece.map(whiten).collect::<Vec<_>>()
+        });
+        Tiles(runs.into_iter().flatten().collect())
+    }
+}
+
+fn rounded<W: Working>(tile: &Tile<f64>) -> Tile<W> {
+    let mut rounded = Tile::zeros(tile.rows.len(), tile.len);
+    vectorized!(_ => for (to, from) in rounded.rows.iter_mut().zip(&tile.rows) {
+        for (to, &from) in to[..tile.len].iter_mut().zip(from.iter()) {
+            *to = W::of(from);
+        }
+    });
+    rounded
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+    use crate::Signals;
+
+    /// Three white signals that leave a partial tile.
+    pub fn white_tiles() -> Tiles<f64> {
+        let frames: Vec<f64> = (0..3 * 701).map(|at| f64::from(at * at).sin().powi(1 + 2 * (at % 3))).collect();
+        let signals = Signals::from_interleaved(&frames, 3).unwrap();
+        Whitening::<f64>::new(&signals, None).unwrap().apply(&signals, None)
+    }
+
+    #[test]
+    fn the_tiles_are_white() {
+        assert!((white_tiles().second_moments() - DMatrix::identity(3, 3)).amax() < 1e-13);
+    }
+}
