@@ -1,5 +1,7 @@
 //! Summaries of trials.
 
+pub use itl_cli::rounded;
+
 /// The arithmetic mean.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
@@ -36,16 +38,6 @@ pub fn mean_curve(curves: impl IntoIterator<Item = impl AsRef<[f64]>>) -> Vec<f6
 /// A ratio of powers in decibels.
 pub fn decibels(ratio: f64) -> f64 {
     10.0 * ratio.log10()
-}
-
-/// `value` to four significant digits, for people to read.
-pub fn rounded(value: f64) -> String {
-    let short: f64 = format!("{value:.3e}").parse().unwrap_or(value);
-    match value.abs() {
-        1e3..1e7 => format!("{value:.0}"),
-        0.0 | 1e-3..1e3 => short.to_string(),
-        _ => format!("{short:e}"),
-    }
 }
 
 #[cfg(test)]

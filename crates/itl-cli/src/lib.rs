@@ -4,8 +4,8 @@ pub mod formats;
 mod misuse;
 mod outputs;
 pub mod plot;
-mod progress;
+mod readable;
 
 pub use misuse::Misuse;
 pub use outputs::{Draft, Outputs};
-pub use progress::progress_bar;
+pub use readable::{progress_bar, rounded};

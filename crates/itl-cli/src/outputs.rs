@@ -29,9 +29,12 @@ impl Outputs {
         })?)
     }
 
-    /// Refuses any later output at `input`, by whatever path.
+    /// Refuses any output at `input`, by whatever path.
     pub fn protect(&mut self, input: &Path) -> Result<()> {
-        self.inputs.push(input.canonicalize().with_context(|| format!("cannot read {}", input.display()))?);
+        let place = input.canonicalize().with_context(|| format!("cannot read {}", input.display()))?;
+        let is_safe = lock(&self.drafts).iter().all(|(_, output)| *output != place);
+        require!(is_safe, "{} is an input, and would be overwritten", input.display());
+        self.inputs.push(place);
         Ok(())
     }
 

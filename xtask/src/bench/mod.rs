@@ -18,8 +18,10 @@ use clap::ValueEnum;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(after_help = "Peers are installed in target/peers, or in the folder that ITL_PEERS names. ITL_PYTHON is the path of \
-                        a Python that already has xtask/peers/python/requirements.txt.")]
+#[command(
+    after_help = "Peers are installed in target/peers, or in the folder that ITL_PEERS names. ITL_PYTHON is the path of \
+                        a Python that already has xtask/peers/python/requirements.txt."
+)]
 pub struct Args {
     /// What to time [default: all]
     #[arg(value_name = "AREA")]

@@ -37,6 +37,11 @@ impl Info {
     pub fn label(&self, column: usize) -> String {
         self.columns[column].name.clone().unwrap_or_else(|| column.to_string())
     }
+
+    /// A column as a message refers to it.
+    pub fn title(&self, column: usize) -> String {
+        self.columns[column].title(column)
+    }
 }
 
 /// One column of a recording.
@@ -56,6 +61,10 @@ impl Column {
     /// A signal with this heading.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..Self::default() }
+    }
+
+    pub(super) fn title(&self, index: usize) -> String {
+        self.name.as_ref().map_or_else(|| format!("column {index}"), |name| format!("column {index} ({name:?})"))
     }
 
     /// `count` signals without names.

@@ -93,13 +93,13 @@ impl Body {
                 return;
             }
         }
-        let fault = if number.is_some() { &mut column.non_finite_cell } else { &mut column.bad_cell };
-        fault.get_or_insert_with(|| {
-            let name = column.name.as_ref().map(|name| format!(" ({name:?})")).unwrap_or_default();
+        let fault = if number.is_some() { &column.non_finite_cell } else { &column.bad_cell };
+        if fault.is_none() {
             let shown: String = cell.chars().take(40).collect();
             let what = if cell.is_empty() { "empty".to_owned() } else { format!("{shown:?}, which is not a number") };
-            format!("row {}, column {index}{name} is {what}", line())
-        });
+            let fault = Some(format!("row {}, {} is {what}", line(), column.title(index)));
+            *if number.is_some() { &mut column.non_finite_cell } else { &mut column.bad_cell } = fault;
+        }
     }
 
     fn into_table(self, heading: Heading) -> Result<(Vec<f64>, Info)> {

@@ -1,3 +1,5 @@
+//! Progress and numbers, for people to read.
+
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A bar of `steps` steps, or a spinner, on standard error. Only a terminal shows it, and it leaves no trace.
@@ -12,4 +14,14 @@ pub fn progress_bar(label: &str, steps: Option<u64>) -> ProgressBar {
         bar.enable_steady_tick(std::time::Duration::from_millis(200));
     }
     bar
+}
+
+/// `value` to four significant digits.
+pub fn rounded(value: f64) -> String {
+    let short: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    match value.abs() {
+        1e3..1e7 => format!("{value:.0}"),
+        0.0 | 1e-3..1e3 => short.to_string(),
+        _ => format!("{short:e}"),
+    }
 }
