@@ -57,3 +57,8 @@ pub fn all_finite<T: Sample>(name: &'static str, samples: &[T]) -> Result<()> {
 pub fn bandwidth(value: f64) -> Result<f64> {
     that("bandwidth", value, (1e-15..=1e15).contains(&value), "from 1e-15 to 1e15")
 }
+
+/// `value`, if a criterion may look at that many outputs.
+pub fn window(value: usize) -> Result<usize> {
+    within("window", value, 1..=4096)
+}

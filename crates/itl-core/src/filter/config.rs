@@ -109,7 +109,7 @@ impl Update {
     pub const NORMALIZED: Self = Self::Normalized { regularization: None };
 
     pub(super) fn check(&self, taps: usize, window: usize) -> Result<()> {
-        check::within("window", window, 1..=4096)?;
+        check::window(window)?;
         let regularization = match *self {
             Self::Gradient => return Ok(()),
             Self::Normalized { regularization } => return check_regularization(regularization),
