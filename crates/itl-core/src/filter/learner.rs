@@ -2,7 +2,7 @@
 
 use super::criterion::is_in_range;
 use super::lookahead::Lookahead;
-use super::planes::{Packed, Planes};
+use super::planes::{Packed, Planes, View};
 use super::projection::Projection;
 use super::recursive::{Correction, Recursive};
 use super::regressor::{Row, Run};
@@ -97,6 +97,12 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
     /// The taps, given the regressor last shown.
     pub fn taps<'a>(&'a self, newest: Row<'a, T>) -> impl ExactSizeIterator<Item = T> + 'a {
         self.taps.iter().enumerate().map(move |(at, tap)| tap + self.pending * newest.samples.get(at).conj())
+    }
+
+    /// The taps, if they were settled after the last update.
+    #[inline(always)]
+    pub fn stored_taps(&self) -> View<'_, T> {
+        self.taps.view()
     }
 
     /// The taps, to be changed in place, given the regressor last shown.

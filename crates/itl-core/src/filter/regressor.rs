@@ -47,6 +47,12 @@ impl<'a, T: Sample> Run<'a, T> {
     pub fn row(&self, index: usize) -> Row<'a, T> {
         Row { samples: self.newest.before(self.count - 1 - index), ..self.newest }
     }
+
+    /// The run of the regressor at `index` alone.
+    #[inline(always)]
+    pub fn only(&self, index: usize) -> Self {
+        Self { newest: self.row(index), count: 1, is_whole: self.is_whole }
+    }
 }
 
 /// One regressor, and the way to those before it.

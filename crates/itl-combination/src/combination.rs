@@ -1,0 +1,222 @@
+use crate::mixer::Mixer;
+use crate::transfer::Puller;
+use crate::{Cost, Transfer};
+use itl_core::filter::parts::{Learner, Regressor, Run};
+use itl_core::filter::{Criterion, Filter, Layout, Target};
+use itl_core::saved::Format;
+use itl_core::simd::Simd;
+use itl_core::{Error, Result, Sample, check, vectorized};
+
+const MOST_MEMBERS: usize = 256;
+
+/// The settings of a [`Combination`]. The defaults are the paper's, for signals and noise of about unit power.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CombinationConfig {
+    /// The mixer's step. It should be much faster than the fastest member.
+    pub step_size: f64,
+    /// The width of the mixer's kernel.
+    pub bandwidth: f64,
+    /// The most that one member's share can be, above an even share and below 1.
+    pub largest_share: f64,
+    /// Whether, and how, members that fall behind are pulled along.
+    pub transfer: Option<Transfer>,
+}
+
+impl Default for CombinationConfig {
+    fn default() -> Self {
+        Self { step_size: 4.5, bandwidth: 1.0, largest_share: 0.99, transfer: None }
+    }
+}
+
+/// A convex combination of adaptive filters, as fast as its fastest member and as accurate as its most accurate.
+///
+/// Each member learns from its own error. The output is `y = Σ a_i y_i`, where the shares `a` are the softmax of
+/// logits that follow `ξ_i += μ exp(-|e|² / 2σ²) a_i Re(e conj(y_i - y))` (Lu, Peng & Chen 2021, section 3).
+///
+/// Its kernels suit one scale of signal; [`RobustFilter`](crate::RobustFilter) suits any. Missing samples and
+/// divergence are handled as in [`Filter`].
+///
+/// ```
+/// use itl_combination::{Combination, single};
+///
+/// let members = vec![single::nlms(1, 0.5)?, single::mcc(1, 0.05, 1.0)?];
+/// let mut combination = Combination::new(members, Default::default())?;
+/// for n in 0..5000 {
+///     let (input, noise) = (f64::from(n).sin(), 0.3 * f64::from(n * n).cos());
+///     combination.step(input, 0.5 * input + noise)?;
+/// }
+/// assert!(combination.shares()[1] > 0.9);
+/// # Ok::<(), itl_combination::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(remote = "Self", bound = "C: itl_core::saved::Storable")
+)]
+pub struct Combination<T: Sample, C: Criterion<T, Target = T> = Cost> {
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    format: Format<1>,
+    regressor: Regressor<T>,
+    team: Team<T, C>,
+}
+
+/// All that adapts.
+#[derive(Clone, Debug)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(bound = "C: itl_core::saved::Storable")
+)]
+struct Team<T: Sample, C: Criterion<T, Target = T>> {
+    members: Vec<Learner<T, C>>,
+    outputs: Vec<T>,
+    mixer: Mixer<T::Real>,
+    puller: Option<Puller<T>>,
+    is_frozen: bool,
+}
+
+#[cfg(feature = "serde")]
+itl_core::checked_serde!([T: Sample, C: Criterion<T, Target = T> + itl_core::saved::Storable] Combination<T, C>);
+
+impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
+    /// Combines from 2 to 256 FIR filters of one length. They start from their present taps, on a new stream.
+    pub fn new(members: Vec<Filter<T, C>>, config: CombinationConfig) -> Result<Self> {
+        let count = check::within("the number of members", members.len(), 2..=MOST_MEMBERS)?;
+        let taps = members[0].config().layout.taps;
+        members.iter().try_for_each(|member| check_layout(member.config().layout, taps))?;
+        let team = Team {
+            members: members.into_iter().map(Filter::into_learner).collect(),
+            outputs: vec![T::ZERO; count],
+            mixer: Mixer::new(count, &config)?,
+            puller: config.transfer.map(|rule| Puller::new(rule, count, taps)).transpose()?,
+            is_frozen: false,
+        };
+        Ok(Self { format: Format, regressor: Regressor::new(Layout::fir(taps), team.depth())?, team })
+    }
+
+    #[cfg(feature = "serde")]
+    fn check(&self) -> Result<()> {
+        let (team, taps) = (&self.team, self.regressor.layout().taps);
+        let count = check::within("the number of members", team.members.len(), 2..=MOST_MEMBERS)?;
+        check_layout(*self.regressor.layout(), taps)?;
+        team.members.iter().try_for_each(|member| member.check(taps))?;
+        self.regressor.check(team.depth())?;
+        team.puller.iter().try_for_each(|puller| puller.check(count, taps))?;
+        check::length("the members' outputs", team.outputs.len(), count)?;
+        team.mixer.check(count)
+    }
+
+    /// The output for one input sample. The members and the mixer then learn from `target`.
+    pub fn step(&mut self, input: T, target: T) -> Result<T> {
+        let mut output = [T::ZERO];
+        self.process(&[input], &[target], &mut output).map(|()| output[0])
+    }
+
+    /// Filters a block. The three slices have one length.
+    pub fn process(&mut self, input: &[T], targets: &[T], outputs: &mut [T]) -> Result<()> {
+        check::length("targets", targets.len(), input.len())?;
+        check::length("outputs", outputs.len(), input.len())?;
+        vectorized!(simd => self.run(simd, input, targets, outputs)).map_err(|age| {
+            let sample = self.regressor.sample_index(age);
+            self.reset();
+            Error::Diverged { sample }
+        })
+    }
+
+    /// An error is the age of the regressor at which a member had diverged.
+    #[inline(always)]
+    fn run<S: Simd>(&mut self, simd: S, input: &[T], targets: &[T], outputs: &mut [T]) -> Result<(), usize> {
+        let mut done = 0;
+        while done < input.len() {
+            let run = self.regressor.load(simd, &input[done..], input.len() - done, T::ZERO);
+            for (index, (output, &target)) in outputs[done..][..run.count].iter_mut().zip(&targets[done..]).enumerate()
+            {
+                *output = self.team.step(simd, run.only(index), target).ok_or(run.count - 1 - index)?;
+            }
+            done += run.count;
+        }
+        Ok(())
+    }
+
+    /// Each member's share of the output. They sum to 1.
+    pub fn shares(&self) -> &[T::Real] {
+        self.team.mixer.shares()
+    }
+
+    /// The combined taps, newest sample first.
+    pub fn taps(&self) -> Vec<T> {
+        let mut combined = vec![T::ZERO; self.regressor.layout().taps];
+        for (member, &share) in self.team.members.iter().zip(self.shares()) {
+            combined
+                .iter_mut()
+                .zip(member.taps(self.regressor.newest()))
+                .for_each(|(sum, tap)| *sum += tap.scale(share));
+        }
+        combined
+    }
+
+    /// The taps of each member.
+    pub fn member_taps(&self) -> impl ExactSizeIterator<Item = Vec<T>> {
+        self.team.members.iter().map(|member| member.taps(self.regressor.newest()).collect())
+    }
+
+    /// Stops adaptation; filtering goes on.
+    pub fn freeze(&mut self) {
+        self.team.is_frozen = true;
+    }
+
+    /// Lets adaptation go on.
+    pub fn unfreeze(&mut self) {
+        self.team.is_frozen = false;
+    }
+
+    /// Forgets the stream, returns to the members' initial taps and to even shares, and adapts again.
+    pub fn reset(&mut self) {
+        self.regressor.reset();
+        self.team.members.iter_mut().for_each(Learner::reset);
+        self.team.mixer.reset();
+        self.unfreeze();
+    }
+}
+
+impl<T: Sample, C: Criterion<T, Target = T>> Team<T, C> {
+    fn depth(&self) -> usize {
+        self.members.iter().map(Learner::depth).fold(1, usize::max)
+    }
+
+    /// The output for a run of one regressor, or `None` if a member has diverged.
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S, run: Run<T>, target: T) -> Option<T> {
+        let may_adapt = run.is_whole && !self.is_frozen && !target.is_missing();
+        let mut puller = self.puller.as_mut().filter(|_| may_adapt);
+        if let Some(puller) = &mut puller {
+            puller.choose(simd, &self.members, self.mixer.shares());
+        }
+        for (member, slot) in self.members.iter_mut().zip(&mut self.outputs) {
+            let mut supervisor = |output| {
+                *slot = output;
+                Some(target)
+            };
+            member.run(simd, run, may_adapt, &mut supervisor).ok()?;
+        }
+        let mixed = self.mixer.mix(&self.outputs);
+        if may_adapt {
+            self.mixer.adapt(&self.outputs, mixed, target);
+        }
+        if let Some(puller) = puller {
+            puller.pull(simd, &mut self.members, run.row(0));
+        }
+        Some(mixed)
+    }
+}
+
+fn check_layout(layout: Layout, taps: usize) -> Result<()> {
+    check::that(
+        "a member's layout",
+        layout,
+        layout == Layout::fir(taps),
+        &format!("an FIR of {taps} taps, as the first is"),
+    )
+    .map(drop)
+}

@@ -1,0 +1,4 @@
+//! The single filters and the paper's combinations.
+
+mod reference;
+mod streaming;
