@@ -39,9 +39,9 @@ impl Divergence {
 ///
 /// # Errors
 /// If either set is empty or not finite, or their dimensions differ.
-pub fn divergence<'a, 'b>(x: impl Into<Samples<'a>>, y: impl Into<Samples<'b>>, width: Width) -> Result<Divergence> {
+pub fn divergence<'a>(x: impl Into<Samples<'a>>, y: impl Into<Samples<'a>>, width: Width) -> Result<Divergence> {
     let overlap = Overlap::new(x.into(), y.into(), width)?;
-    Divergence::new(overlap.within, overlap.ln_between, overlap.ln_peak)
+    Divergence::new(overlap.within()?, overlap.ln_between()?, overlap.first.ln_peak())
 }
 
 /// The cross information potential: the integral of the product of two Parzen densities, which is the mean of the
@@ -49,36 +49,42 @@ pub fn divergence<'a, 'b>(x: impl Into<Samples<'a>>, y: impl Into<Samples<'b>>, 
 ///
 /// # Errors
 /// If either set is empty or not finite, their dimensions differ, or the potential is too large for an `f64`.
-pub fn cross_information_potential<'a, 'b>(
+pub fn cross_information_potential<'a>(
     x: impl Into<Samples<'a>>,
-    y: impl Into<Samples<'b>>,
+    y: impl Into<Samples<'a>>,
     width: Width,
 ) -> Result<f64> {
     let overlap = Overlap::new(x.into(), y.into(), width)?;
-    rescaled(1.0, overlap.ln_between + overlap.ln_peak)
+    rescaled(1.0, overlap.ln_between()? + overlap.first.ln_peak())
 }
 
-/// The means of a kernel of height one within and between two sets.
-struct Overlap {
-    within: [f64; 2],
-    ln_between: f64,
-    ln_peak: f64,
+/// Two sets, for the means of a kernel of height one within and between them.
+struct Overlap<'a> {
+    x: Samples<'a>,
+    y: Samples<'a>,
+    first: Mass,
+    second: Mass,
 }
 
-impl Overlap {
-    /// The error of the mean between two sets is relative to the means within them. Below this share of those, too few of
-    /// its digits are left.
-    const FAINT: f64 = 1e-3;
-
-    fn new(x: Samples, y: Samples, width: Width) -> Result<Self> {
+impl<'a> Overlap<'a> {
+    fn new(x: Samples<'a>, y: Samples<'a>, width: Width) -> Result<Self> {
         let (x, y) = (x.checked("x")?, y.checked("y")?);
         y.check_dimension("the dimension of y", x.dimension())?;
         let kernel = width.pairwise_kernel(&[x, y]);
-        let (first, second) = (Mass::new(x, kernel), Mass::new(y, kernel));
-        let (within, between) = ([first.mean_within()?, second.mean_within()?], first.mean_with(&second)?);
-        let resolved =
-            (Self::FAINT * (within[0] * within[1]).sqrt()).min(first.least_resolved().max(second.least_resolved()));
-        let ln_between = if between >= resolved { between.ln() } else { far::ln_mean(x, y, kernel) };
-        Ok(Self { within, ln_between, ln_peak: first.ln_peak() })
+        Ok(Self { x, y, first: Mass::new(x, kernel), second: Mass::new(y, kernel) })
+    }
+
+    fn within(&self) -> Result<[f64; 2]> {
+        Ok([self.first.mean_within()?, self.second.mean_within()?])
+    }
+
+    fn ln_between(&self) -> Result<f64> {
+        /// The error of the mean between two sets is relative to the means within them. Below this share of those, too few
+        /// of its digits are left.
+        const FAINT: f64 = 1e-3;
+        let between = self.first.mean_with(&self.second)?;
+        let resolved = between >= self.first.least_resolved().max(self.second.least_resolved())
+            || between >= FAINT * self.within()?.iter().product::<f64>().sqrt();
+        Ok(if resolved { between.ln() } else { far::ln_mean(self.x, self.y, self.first.kernel()) })
     }
 }

@@ -2,8 +2,9 @@
 
 use crate::{
     Result, Samples, Width, check,
+    samples::BLOCK,
     simd::{Simd, SimdBase, Vector, constant, exp, ln, load_padded},
-    sums::{Mass, rescaled, rescaled_all},
+    sums::{Mass, exp_ratio, ln_sum_exp, rescaled, rescaled_all},
     vectorized,
 };
 
@@ -77,8 +78,8 @@ fn resubstitution_entropy(samples: Samples, order: f64, width: Width) -> Result<
     let mass = Mass::new(samples.checked("the input")?, width.parzen_kernel(&[samples]));
     let (power, total) = (order - 1.0, mass.total());
     let pieces = mass.field_within()?.map(samples, |piece, densities| {
-        let blocks = piece.chunks(crate::samples::BLOCK).zip(densities.chunks_mut(crate::samples::BLOCK));
-        let mean = |(block, densities): (Samples, &mut [f64])| {
+        let blocks = piece.chunks(BLOCK).zip(densities.chunks(BLOCK));
+        let mean = |(block, densities): (Samples, &[f64])| {
             let weights = block.weights();
             vectorized!(simd => PowerMean::of(simd, densities, &weights, total, power))
         };
@@ -100,7 +101,7 @@ impl PowerMean {
     const SMALL: f64 = 1e-4;
 
     #[inline(always)]
-    fn of<S: Simd>(simd: S, densities: &mut [f64], weights: &[f64], total: f64, power: f64) -> Self {
+    fn of<S: Simd>(simd: S, densities: &[f64], weights: &[f64], total: f64, power: f64) -> Self {
         let lanes = Vector::<f64, S>::LEN;
         let mut sum: Vector<f64, S> = constant(simd, 0.0);
         let mut shift = f64::MIN;
@@ -117,7 +118,7 @@ impl PowerMean {
                 * if power.abs() >= Self::SMALL {
                     exp(logarithm * power - shift)
                 } else {
-                    logarithm * crate::sums::exp_ratio(logarithm * power)
+                    logarithm * exp_ratio(logarithm * power)
                 };
         }
         Self { sum: sum.reduce_sum(), shift }
@@ -125,7 +126,7 @@ impl PowerMean {
 
     fn ln_of_all(parts: &[Self], power: f64) -> f64 {
         if power.abs() >= Self::SMALL {
-            return crate::sums::ln_sum_exp(parts.iter().map(|part| part.shift + part.sum.ln())) / power;
+            return ln_sum_exp(parts.iter().map(|part| part.shift + part.sum.ln())) / power;
         }
         let sum: f64 = parts.iter().map(|part| part.sum).sum();
         if power == 0.0 { sum } else { (power * sum).ln_1p() / power }

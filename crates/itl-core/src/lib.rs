@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod accumulator;
 mod bandwidth;
 mod constellation;
 mod correntropy;
@@ -25,6 +26,7 @@ pub mod saved;
 #[doc(hidden)]
 pub mod simd;
 
+pub use accumulator::Accumulator;
 pub use bandwidth::Bandwidth;
 pub use constellation::{Constellation, Modulation};
 pub use correntropy::{

@@ -113,6 +113,10 @@ impl<'a> Samples<'a> {
         Self { weights: other.weights, weight_unit: other.weight_unit, ..self }
     }
 
+    pub(crate) fn largest_given_weight(&self) -> f64 {
+        self.weight_unit
+    }
+
     pub(crate) fn is_single(&self) -> bool {
         matches!(self.values, Values::Single(_) | Values::ComplexSingle(_))
     }
@@ -128,6 +132,16 @@ impl<'a> Samples<'a> {
 
     pub(crate) fn chunks(self, length: usize) -> impl Iterator<Item = Self> {
         (0..self.len()).step_by(length).map(move |start| self.slice(start..self.len().min(start + length)))
+    }
+
+    /// A copy of the samples at these positions.
+    pub(crate) fn select(&self, positions: &[usize]) -> Points {
+        let (mut coordinates, dimension) = (Vec::with_capacity(positions.len() * self.dimension), self.dimension);
+        for start in positions.iter().map(|at| at * dimension) {
+            coordinates.extend((start..start + dimension).map(|at| self.values.get(at)));
+        }
+        let weight = |&at: &usize| self.weights.map_or(1.0, |weights| weights.get(at) / self.weight_unit);
+        Points { dimension, coordinates, weights: positions.iter().map(weight).collect() }
     }
 
     /// All coordinates, point after point.
@@ -212,10 +226,40 @@ impl Points {
         self.weights.push(weight);
     }
 
-    #[expect(dead_code)]
     pub fn extend(&mut self, samples: Samples) {
         self.coordinates.extend_from_slice(&samples.coordinates());
         self.weights.extend_from_slice(&samples.weights());
+    }
+
+    /// Appends the samples that are finite, with their weights as given, and allocates only to grow.
+    pub fn extend_finite(&mut self, samples: Samples) {
+        let (first, dimension) = (self.len(), self.dimension);
+        samples.values.append_to(&mut self.coordinates);
+        match samples.weights {
+            Some(weights) => weights.append_to(&mut self.weights),
+            None => self.weights.resize(first + samples.len(), 1.0),
+        }
+        if samples.values.all_finite() {
+            return;
+        }
+        let mut kept = first;
+        for at in first..self.len() {
+            let point = at * dimension..(at + 1) * dimension;
+            if self.coordinates[point.clone()].iter().all(|value| value.is_finite()) {
+                self.coordinates.copy_within(point, kept * dimension);
+                self.weights[kept] = self.weights[at];
+                kept += 1;
+            }
+        }
+        self.coordinates.truncate(kept * dimension);
+        self.weights.truncate(kept);
+    }
+
+    /// That loaded points are whole and finite, with weights up to `heaviest`.
+    #[cfg(feature = "serde")]
+    pub fn check(&self, heaviest: f64) -> Result<()> {
+        Samples::points(&self.coordinates, self.dimension)?.weighted(&self.weights)?.finite("a saved point")?;
+        self.weights.iter().try_for_each(|&weight| check::within("a saved weight", weight, 0.0..=heaviest).map(drop))
     }
 
     pub fn samples(&self) -> Samples<'_> {
@@ -255,6 +299,15 @@ impl<'a> Values<'a> {
         }
     }
 
+    fn get(self, at: usize) -> f64 {
+        match self {
+            Self::Single(values) => values[at].into(),
+            Self::Double(values) => values[at],
+            Self::ComplexSingle(values) => [values[at / 2].re, values[at / 2].im][at % 2].into(),
+            Self::ComplexDouble(values) => [values[at / 2].re, values[at / 2].im][at % 2],
+        }
+    }
+
     fn slice(self, range: Range<usize>) -> Self {
         match self {
             Self::Single(values) => Self::Single(&values[range]),
@@ -278,14 +331,23 @@ impl<'a> Values<'a> {
     }
 
     fn widened(self) -> Cow<'a, [f64]> {
-        fn parts<T: Sample>(values: &[T]) -> Vec<f64> {
-            values.iter().map(|value| [value.re().as_f64(), value.im().as_f64()]).collect::<Vec<_>>().into_flattened()
+        if let Self::Double(values) = self {
+            return values.into();
+        }
+        let mut widened = Vec::new();
+        self.append_to(&mut widened);
+        widened.into()
+    }
+
+    fn append_to(self, all: &mut Vec<f64>) {
+        fn parts<T: Sample>(values: &[T]) -> impl Iterator<Item = f64> {
+            values.iter().flat_map(|value| [value.re().as_f64(), value.im().as_f64()])
         }
         match self {
-            Self::Single(values) => values.iter().map(|&value| f64::from(value)).collect(),
-            Self::Double(values) => values.into(),
-            Self::ComplexSingle(values) => parts(values).into(),
-            Self::ComplexDouble(values) => parts(values).into(),
+            Self::Single(values) => all.extend(values.iter().map(|&value| f64::from(value))),
+            Self::Double(values) => all.extend_from_slice(values),
+            Self::ComplexSingle(values) => all.extend(parts(values)),
+            Self::ComplexDouble(values) => all.extend(parts(values)),
         }
     }
 }

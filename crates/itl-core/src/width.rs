@@ -18,6 +18,7 @@ const SINGLE_TOLERANCE: f64 = 1e-6;
 /// # Ok::<(), itl_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(remote = "Self"))]
 pub struct Width {
     parzen: f64,
     pairwise: f64,
@@ -63,6 +64,14 @@ impl Width {
         self.pairwise
     }
 
+    #[cfg(feature = "serde")]
+    fn check(&self) -> Result<()> {
+        let is_this = |made: Result<Self>| made.is_ok_and(|made| Self { tolerance: self.tolerance, ..made } == *self);
+        let consistent = is_this(Self::parzen(self.parzen)) || is_this(Self::pairwise(self.pairwise));
+        check::that("the width", self, consistent, "in range, with the pairwise width √2 times the Parzen width")?;
+        self.with_tolerance(self.tolerance.unwrap_or(DOUBLE_TOLERANCE)).map(drop)
+    }
+
     /// The kernel for sums over pairs of `inputs`.
     pub(crate) fn pairwise_kernel(self, inputs: &[Samples]) -> Gaussian {
         self.kernel(self.pairwise, inputs)
@@ -80,3 +89,6 @@ impl Width {
         Gaussian { deviation, tolerance, in_single }
     }
 }
+
+#[cfg(feature = "serde")]
+crate::checked_serde!([] Width);

@@ -1,70 +1,143 @@
+//! Means of a Gaussian kernel over pairs of samples.
+
 use super::{
-    Gaussian, check_pairs,
+    Gaussian,
+    cells::Cells,
+    check_pairs,
     direct::{Leaves, Quantity},
-    tree::{LEAF, Tree},
+    field::Field,
+    lattice::{Key, Lattice, MOST_AXES},
+    pile::Pile,
+    transfer::Transfer,
+    tree::Tree,
 };
-use crate::{Result, Samples, parallel};
+use crate::{Result, Samples};
+use std::collections::BTreeSet;
 
 /// Samples made ready for Gaussian sums.
 pub struct Mass {
-    kernel: Gaussian,
-    total: f64,
-    loose: Leaves,
-}
-
-pub struct Field<'a> {
-    mass: &'a Mass,
-    quantity: Quantity,
+    pub(super) kernel: Gaussian,
+    pub(super) total: f64,
+    pub(super) lattice: Lattice,
+    pub(super) loose: Leaves,
 }
 
 impl Mass {
     pub fn new(samples: Samples, kernel: Gaussian) -> Self {
-        let loose = Leaves::new(Tree::new(samples), kernel.profile(), kernel.reach(), kernel.in_single);
-        Self { kernel, total: samples.total_weight(), loose }
+        Self::of_pile(Pile::new(samples, kernel), samples.total_weight(), kernel)
     }
+
+    /// The mass of a pile whose weights add up to `total`.
+    pub fn of_pile(Pile { lattice, loose }: Pile, total: f64, kernel: Gaussian) -> Self {
+        // In many dimensions a tree would set few pairs aside.
+        let (tree, reach) = match loose.dimension {
+            ..=MOST_AXES => (Tree::new(loose.samples()), kernel.reach()),
+            _ => (Tree::unsorted(loose.samples()), f64::INFINITY),
+        };
+        Self { kernel, total, lattice, loose: Leaves::new(tree, kernel.profile(), reach, kernel.in_single) }
+    }
+
     pub fn kernel(&self) -> Gaussian {
         self.kernel
     }
+
+    /// The sum of the weights.
     pub fn total(&self) -> f64 {
         self.total
     }
+
     pub fn dimension(&self) -> usize {
         self.loose.tree.points.dimension
     }
+
+    /// The logarithm of the height at which the kernel integrates to one.
     pub fn ln_peak(&self) -> f64 {
         self.kernel.ln_peak(self.dimension())
     }
-    pub fn least_resolved(&self) -> f64 {
-        1e-4
-    }
-    pub fn mean_within(&self) -> Result<f64> {
-        check_pairs(self.loose.tree.origins.len(), self.loose.tree.origins.len())?;
-        Ok((self.loose.sum_within() / self.total / self.total).min(1.0))
-    }
-    pub fn mean_with(&self, other: &Self) -> Result<f64> {
-        Ok(self.loose.sum_with(&other.loose) / self.total / other.total)
-    }
-    pub fn field(&self, _: Samples) -> Result<Field<'_>> {
-        self.field_within()
-    }
-    pub fn field_within(&self) -> Result<Field<'_>> {
-        Ok(Field { mass: self, quantity: Quantity::Field })
-    }
-    pub fn slopes_within(&self) -> Result<Field<'_>> {
-        Ok(Field { mass: self, quantity: Quantity::Slopes })
-    }
-}
 
-impl Field<'_> {
-    pub fn at(&self, targets: Samples) -> Vec<f64> {
-        self.map(targets, |_, values| values.to_vec()).concat()
+    /// The least mean that still has all but three of the digits that the tolerance promises.
+    pub fn least_resolved(&self) -> f64 {
+        if self.dimension() > MOST_AXES {
+            return if self.kernel.in_single { 1e-25 } else { 1e-280 };
+        }
+        let heaviest =
+            self.lattice.nodes().chain(&self.loose.tree.points.weights).fold(0.0, |most, node| node.max(most));
+        1e-3 * heaviest / self.total
     }
-    pub fn map<T: Send>(&self, targets: Samples, job: impl Fn(Samples, &mut [f64]) -> T + Sync) -> Vec<T> {
-        parallel::map(targets.chunks(8 * LEAF), |piece| {
-            let mut sums = vec![0.0; piece.len() * self.quantity.components(piece.dimension())];
-            self.mass.loose.add_at(&piece.coordinates(), self.quantity, &mut sums);
-            sums.iter_mut().for_each(|sum| *sum /= self.mass.total);
-            job(piece, &mut sums)
-        })
+
+    /// The mean of the kernel over all pairs of these samples.
+    pub fn mean_within(&self) -> Result<f64> {
+        self.check_direct_work(self.loose.tree.points.len() / 2)?;
+        let (to_lattice, to_loose) = self.lattice_sums(self, true);
+        let sum = to_lattice + 2.0 * to_loose + self.loose.sum_within();
+        Ok((sum / self.total / self.total).clamp(f64::MIN_POSITIVE, 1.0))
+    }
+
+    /// The mean of the kernel over all pairs with a sample of `other`.
+    pub fn mean_with(&self, other: &Self) -> Result<f64> {
+        self.check_direct_work(other.loose.tree.points.len())?;
+        let (to_lattice, to_loose) = self.lattice_sums(other, true);
+        let sum = to_lattice + to_loose + other.lattice_sums(self, false).1 + self.loose.sum_with(&other.loose);
+        Ok((sum / self.total / other.total).clamp(0.0, 1.0))
+    }
+
+    /// The mean of the kernel as a function, for `targets` anywhere.
+    pub fn field(&self, targets: Samples) -> Result<Field<'_>> {
+        self.check_direct_work(targets.len())?;
+        Ok(Field::new(self, Quantity::Field, None))
+    }
+
+    /// The mean of the kernel as a function, for these samples alone.
+    pub fn field_within(&self) -> Result<Field<'_>> {
+        self.own_field(Quantity::Field)
+    }
+
+    /// The gradient of [`Self::field_within`], with the kernel's deviation as the unit of length.
+    pub fn slopes_within(&self) -> Result<Field<'_>> {
+        self.own_field(Quantity::Slopes)
+    }
+
+    fn own_field(&self, quantity: Quantity) -> Result<Field<'_>> {
+        self.check_direct_work(self.loose.tree.points.len())?;
+        // Samples of weight zero may leave no trace on a line, where all tiles cost little anyway.
+        let some_tiles = self.dimension() > 1 && !self.lattice.is_empty();
+        let wanted = some_tiles.then(|| self.tiles_reached(self.loose_cells().as_ref(), true));
+        Ok(Field::new(self, quantity, wanted.as_ref()))
+    }
+
+    fn check_direct_work(&self, targets: usize) -> Result<()> {
+        if self.dimension() > MOST_AXES { check_pairs(self.loose.tree.points.len(), targets) } else { Ok(()) }
+    }
+
+    /// The sums from this lattice to the lattice of `other`, if asked for, and to its loose points.
+    fn lattice_sums(&self, other: &Self, with_lattice: bool) -> (f64, f64) {
+        let points = &other.loose.tree.points;
+        if self.lattice.is_empty() || !with_lattice && points.len() == 0 {
+            return (0.0, 0.0);
+        }
+        let (cells, dimension) = (other.loose_cells(), self.dimension());
+        let window = self.kernel.window(dimension);
+        let field =
+            self.lattice.convolved(window, dimension, None, Some(&other.tiles_reached(cells.as_ref(), with_lattice)));
+        let mut values = vec![0.0; points.len()];
+        if let Some(cells) = cells {
+            let mut transfer = Transfer::new(window, dimension);
+            cells.iter().for_each(|(cell, places)| transfer.gather(cell, places, &field, &mut values, 1));
+        }
+        values.iter_mut().zip(&points.weights).for_each(|(value, weight)| *value *= weight);
+        (if with_lattice { field.dot(&other.lattice) } else { 0.0 }, super::sum(&values))
+    }
+
+    fn loose_cells(&self) -> Option<Cells> {
+        let (points, dimension) = (&self.loose.tree.points, self.dimension());
+        (points.len() > 0).then(|| Cells::new(&points.coordinates, dimension, self.kernel.step(dimension)))
+    }
+
+    /// The tiles that the windows of the loose points reach, and perhaps those of the lattice.
+    fn tiles_reached(&self, loose: Option<&Cells>, with_lattice: bool) -> BTreeSet<Key> {
+        let (window, dimension) = (self.kernel.window(self.dimension()), self.dimension());
+        let cells = loose.into_iter().flat_map(Cells::iter);
+        let of_loose = cells.flat_map(|(cell, places)| super::transfer::reached(window, dimension, cell, places));
+        of_loose.map(|(_, key)| key).chain(self.lattice.tiles.keys().copied().filter(|_| with_lattice)).collect()
     }
 }

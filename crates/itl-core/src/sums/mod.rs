@@ -4,18 +4,27 @@
 //! is a convolution. The rest stay loose in a tree, and meet their neighbours directly. Every kernel here has a height of
 //! one; the estimators put its true height back with [`rescaled`].
 
+mod cells;
 mod direct;
 pub mod far;
+mod field;
+mod lattice;
+mod line;
 mod mass;
 pub mod paired;
+mod pile;
 mod profile;
+mod transfer;
 mod tree;
+mod window;
 
 pub use mass::Mass;
+pub use pile::Pile;
 pub use profile::{Profile, exp_ratio, mean_of_profile};
 
 use crate::{Error, Result, Samples, vectorized};
 use std::f64::consts::{SQRT_2, TAU};
+use window::Window;
 
 /// The most pairs that are summed one by one: some ten minutes' work.
 const MOST_PAIRS: f64 = 1e12;
@@ -39,6 +48,15 @@ impl Gaussian {
         Profile { scale: SQRT_2 * self.deviation, shape: 2.0 }
     }
 
+    fn window(self, dimension: usize) -> &'static Window {
+        Window::choose(self.tolerance, dimension)
+    }
+
+    /// The distance between the nodes of the lattice.
+    fn step(self, dimension: usize) -> f64 {
+        self.deviation * self.window(dimension).spacing
+    }
+
     /// The distance beyond which a pair is negligible.
     fn reach(self) -> f64 {
         self.deviation * (2.0 * (1e3 / self.tolerance).ln()).sqrt()
@@ -54,14 +72,22 @@ pub fn rescaled(value: f64, ln_factor: f64) -> Result<f64> {
 pub fn rescaled_all<Values: AsMut<[f64]>>(mut values: Values, ln_factor: f64) -> Result<Values> {
     // In two steps, since the factor alone may overflow where the product does not.
     let root = (ln_factor / 2.0).exp().min(f64::MAX);
-    let rescale = |finite: bool, value: &mut f64| {
-        *value = *value * root * root;
-        finite & value.is_finite()
-    };
-    if values.as_mut().iter_mut().fold(true, rescale) {
+    if multiply(values.as_mut(), root) {
         return Ok(values);
     }
     Err(Error::unsolvable("the result is too large for an f64: the width is too small for this many dimensions"))
+}
+
+/// Multiplies `values` by `root` twice, and tells whether all stay finite.
+fn multiply(values: &mut [f64], root: f64) -> bool {
+    vectorized!(_ => {
+        let mut overflows = 0u64;
+        for value in values {
+            *value = *value * root * root;
+            overflows |= u64::from(!value.is_finite());
+        }
+        overflows == 0
+    })
 }
 
 /// The sum of `values`, with a rounding error that hardly grows with their number.
@@ -87,9 +113,15 @@ pub fn pilot(samples: Samples, axis: usize) -> Vec<f64> {
     let count = (samples.len() / 256).clamp(7, 63) | 1;
     // Steps of the golden ratio fall in with no period of the signal.
     let places = (0..count).map(|step| ((step as f64 * 0.618_033_988_749_895).fract() * samples.len() as f64) as usize);
-    let mut values: Vec<f64> = places.map(|at| samples.slice(at..at + 1).coordinates()[axis]).collect();
+    let chosen = samples.select(&places.collect::<Vec<_>>()).coordinates;
+    let mut values: Vec<f64> = chosen.into_iter().skip(axis).step_by(samples.dimension()).collect();
     values.sort_unstable_by(f64::total_cmp);
     values
+}
+
+/// Whether the samples that one table on a line left `outside` repay another.
+fn is_worth_another_table(outside: usize, all: usize) -> bool {
+    outside > 256 && outside < all - all / 8
 }
 
 /// That a sum over every pair of two sets would end in reasonable time.

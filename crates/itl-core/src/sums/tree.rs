@@ -35,7 +35,7 @@ impl Node {
 }
 
 impl Tree {
-    /// A tree whose nodes are compact.
+    /// A tree whose nodes are compact. On a line its points are in ascending order.
     pub fn new(samples: Samples) -> Self {
         Self::build(samples, true)
     }
@@ -48,7 +48,7 @@ impl Tree {
     fn build(samples: Samples, sorted: bool) -> Self {
         let (coordinates, weights, dimension) = (samples.coordinates(), samples.weights(), samples.dimension());
         let mut order: Vec<(f64, usize)> = (0..samples.len()).map(|origin| (0.0, origin)).collect();
-        if sorted {
+        if sorted && !order.is_empty() {
             split(&mut order, &coordinates, dimension);
         }
         let mut points = Points::new(dimension);
@@ -102,18 +102,16 @@ impl Tree {
             return (0..self.leaves()).collect();
         }
         let mut found = Vec::new();
-        self.collect_near(self.root(), bounds, reach * reach, &mut found);
+        self.collect_near(self.root(), bounds, reach, &mut found);
         found
     }
 
-    fn collect_near(&self, node: Node, bounds: &[[f64; 2]], squared_reach: f64, found: &mut Vec<usize>) {
-        if squared_gap(self.bounds(node), bounds) > squared_reach {
+    fn collect_near(&self, node: Node, bounds: &[[f64; 2]], reach: f64, found: &mut Vec<usize>) {
+        if squared_gap(bounds.iter().copied(), self.bounds(node), reach) > 1.0 {
             return;
         }
         match node.children() {
-            Some(children) => {
-                children.into_iter().for_each(|child| self.collect_near(child, bounds, squared_reach, found))
-            }
+            Some(children) => children.into_iter().for_each(|child| self.collect_near(child, bounds, reach, found)),
             None => found.push(node.first_leaf),
         }
     }
@@ -131,24 +129,28 @@ pub fn bounds_of(coordinates: &[f64], dimension: usize) -> Vec<[f64; 2]> {
     (0..dimension).map(|axis| column(axis).fold(EMPTY, |bounds, &value| union(bounds, [value; 2]))).collect()
 }
 
-/// The least squared distance between two boxes.
-pub fn squared_gap(first: &[[f64; 2]], second: &[[f64; 2]]) -> f64 {
-    first.iter().zip(second).map(|(a, b)| (a[0] - b[1]).max(b[0] - a[1]).max(0.0).powi(2)).sum()
+/// The least squared distance between two boxes, in this `unit`.
+pub fn squared_gap(first: impl Iterator<Item = [f64; 2]>, second: &[[f64; 2]], unit: f64) -> f64 {
+    let inverse = unit.recip();
+    first.zip(second).map(|(a, b)| ((a[0] - b[1]).max(b[0] - a[1]).max(0.0) * inverse).powi(2)).sum()
 }
 
 /// Orders the points so that each half of their leaves lies on one side of a plane, and so on down.
 fn split(order: &mut [(f64, usize)], coordinates: &[f64], dimension: usize) {
-    if order.len() <= LEAF {
+    if order.len() <= LEAF && dimension > 1 {
         return;
     }
     // The widest axis, as judged by a few points, which far outliers are unlikely to be among.
     let extent = |axis: usize| {
-        let values = order.iter().step_by(order.len() / 12).map(|entry| coordinates[entry.1 * dimension + axis]);
+        let values = order.iter().step_by(order.len() / 12 + 1).map(|entry| coordinates[entry.1 * dimension + axis]);
         let [least, greatest] = values.fold(EMPTY, |bounds, value| union(bounds, [value; 2]));
         (greatest - least, axis)
     };
     let axis = (0..dimension).map(extent).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |widest| widest.1);
     order.iter_mut().for_each(|entry| entry.0 = coordinates[entry.1 * dimension + axis]);
+    if dimension == 1 {
+        return order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    }
     let middle = order.len().div_ceil(LEAF) / 2 * LEAF;
     order.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0));
     let (lower, upper) = order.split_at_mut(middle);

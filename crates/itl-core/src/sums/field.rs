@@ -1,0 +1,133 @@
+//! The mean of a Gaussian kernel over samples, or its gradient, as a function of the other point.
+
+use super::{
+    Mass,
+    cells::Cells,
+    direct::Quantity,
+    is_worth_another_table,
+    lattice::{Key, Lattice, MOST_AXES},
+    line::Table,
+    transfer::Transfer,
+    tree::LEAF,
+};
+use crate::{Samples, parallel, vectorized};
+use std::collections::BTreeSet;
+
+pub struct Field<'a> {
+    mass: &'a Mass,
+    quantity: Quantity,
+    /// The mass's lattice, convolved for each component. There are none if it is empty.
+    lattices: Vec<Lattice>,
+}
+
+impl<'a> Field<'a> {
+    /// A field that is right on the `wanted` tiles, or on all.
+    pub(super) fn new(mass: &'a Mass, quantity: Quantity, wanted: Option<&BTreeSet<Key>>) -> Self {
+        let dimension = mass.dimension();
+        let convolved = |axis: usize| {
+            let slope_axis = (quantity == Quantity::Slopes).then_some(axis);
+            mass.lattice.convolved(mass.kernel.window(dimension), dimension, slope_axis, wanted)
+        };
+        let components = if mass.lattice.is_empty() { 0 } else { quantity.components(dimension) };
+        Self { mass, quantity, lattices: (0..components).map(convolved).collect() }
+    }
+
+    /// The components at each of `targets`.
+    pub fn at(&self, targets: Samples) -> Vec<f64> {
+        let (piece, components) = (self.piece(targets), self.components());
+        let mut values = vec![0.0; targets.len() * components];
+        let pieces = targets.chunks(piece).zip(values.chunks_mut(piece * components));
+        parallel::map(pieces, |(piece, values)| self.fill(piece, targets.len(), values));
+        values
+    }
+
+    /// What `job` makes of each piece of `targets` and the components there, which are never all held at once.
+    pub fn map<T: Send>(&self, targets: Samples, job: impl Fn(Samples, &[f64]) -> T + Sync) -> Vec<T> {
+        parallel::map(targets.chunks(self.piece(targets)), |piece| {
+            let mut values = vec![0.0; piece.len() * self.components()];
+            self.fill(piece, targets.len(), &mut values);
+            job(piece, &values)
+        })
+    }
+
+    fn components(&self) -> usize {
+        self.quantity.components(self.mass.dimension())
+    }
+
+    /// How many targets one thread takes at a time.
+    fn piece(&self, targets: Samples) -> usize {
+        if self.needs_no_cells() {
+            self.mass.loose.targets_a_job()
+        } else {
+            (targets.len() / 8).clamp(1 << 14, 1 << 16)
+        }
+    }
+
+    /// Whether every target meets every source, so that sorting the targets would gain nothing.
+    fn needs_no_cells(&self) -> bool {
+        self.mass.dimension() > MOST_AXES || self.lattices.is_empty() && self.mass.loose.tree.leaves() <= 8
+    }
+
+    /// Fills `values`, which are zero.
+    fn fill(&self, targets: Samples, input_size: usize, values: &mut [f64]) {
+        if self.needs_no_cells() {
+            for (group, values) in targets.chunks(LEAF).zip(values.chunks_mut(LEAF * self.components())) {
+                self.mass.loose.add_at(&group.coordinates(), self.quantity, values);
+            }
+        } else if self.mass.dimension() == 1 {
+            self.fill_by_table(targets, input_size, values);
+        } else {
+            self.fill_by_cells(targets, values);
+        }
+        // Rounding must not make a density negative.
+        let (share, least) = (self.mass.total.recip(), if self.quantity == Quantity::Field { 0.0 } else { f64::MIN });
+        vectorized!(_ => for value in values {
+            *value = if *value > least { *value * share } else { least };
+        });
+    }
+
+    fn fill_by_table(&self, targets: Samples, input_size: usize, values: &mut [f64]) {
+        // The table knows nothing of the loose sources, so it keeps out of their reach.
+        let (kernel, loose) = (self.mass.kernel, &self.mass.loose.tree.points.coordinates);
+        let room = |median: f64| {
+            let (below, above) = loose.split_at(loose.partition_point(|&source| source < median));
+            let low = below.last().map_or(f64::NEG_INFINITY, |source| source + kernel.reach());
+            [low, above.first().map_or(f64::INFINITY, |source| source - kernel.reach())]
+        };
+        let table = Table::new(targets, input_size, kernel.window(1), kernel.step(1), room);
+        let Some((table, lattice)) = table.zip(self.lattices.first()) else {
+            return self.fill_by_cells(targets, values);
+        };
+        let outside = table.gather(targets, lattice, values);
+        let (rest, mut rest_values) = (targets.select(&outside), vec![0.0; outside.len()]);
+        if outside.len() >= targets.len() / 16 && is_worth_another_table(outside.len(), targets.len()) {
+            self.fill_by_table(rest.samples(), input_size, &mut rest_values);
+        } else if !outside.is_empty() {
+            self.fill_by_cells(rest.samples(), &mut rest_values);
+        }
+        outside.iter().zip(rest_values).for_each(|(&target, value)| values[target] = value);
+    }
+
+    fn fill_by_cells(&self, targets: Samples, values: &mut [f64]) {
+        let (coordinates, dimension, components) = (targets.coordinates(), targets.dimension(), self.components());
+        let mut transfer = Transfer::new(self.mass.kernel.window(dimension), dimension);
+        let (mut group, mut sums) = (Vec::new(), Vec::new());
+        for (cell, places) in Cells::new(&coordinates, dimension, self.mass.kernel.step(dimension)).iter() {
+            for (component, lattice) in self.lattices.iter().enumerate() {
+                transfer.gather(cell, places, lattice, &mut values[component..], components);
+            }
+            if self.mass.loose.tree.leaves() == 0 {
+                continue;
+            }
+            let origins = places.iter().map(|place| place.origin as usize);
+            group.clear();
+            group.extend(origins.clone().flat_map(|origin| &coordinates[origin * dimension..][..dimension]));
+            sums.clear();
+            sums.resize(places.len() * components, 0.0);
+            self.mass.loose.add_at(&group, self.quantity, &mut sums);
+            for (origin, sums) in origins.zip(sums.chunks_exact(components)) {
+                values[origin * components..].iter_mut().zip(sums).for_each(|(value, sum)| *value += sum);
+            }
+        }
+    }
+}

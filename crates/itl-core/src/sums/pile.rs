@@ -1,0 +1,117 @@
+//! Samples on their way onto the lattice.
+
+use super::{
+    Gaussian,
+    cells::Cells,
+    lattice::{Lattice, MOST_AXES},
+    line::Table,
+    transfer::Transfer,
+};
+use crate::{Samples, parallel, samples::Points};
+
+/// By dimension, the fewest points in a cell for which the lattice is cheaper than meeting their neighbours directly.
+const CROWDED: [usize; MOST_AXES] = [12, 32, 96];
+/// By dimension, the fewest samples for which the lattice is tried at all.
+const FEWEST: [usize; MOST_AXES] = [64, 256, 1500];
+/// By dimension, how many samples one thread takes at a time.
+const PIECE: [usize; MOST_AXES] = [1 << 17, 1 << 14, 1 << 17];
+/// How many pieces are held at once.
+const WAVE: usize = 16;
+
+/// Samples, of which the crowded are spread on a lattice and the rest are loose. Piles add.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Pile {
+    pub lattice: Lattice,
+    pub loose: Points,
+}
+
+impl Pile {
+    pub fn empty(dimension: usize) -> Self {
+        Self { lattice: Lattice::default(), loose: Points::new(dimension) }
+    }
+
+    pub fn new(samples: Samples, kernel: Gaussian) -> Self {
+        let dimension = samples.dimension();
+        let mut pile = Self::empty(dimension);
+        if dimension > MOST_AXES || samples.len() < FEWEST[dimension - 1] {
+            pile.loose.extend(samples);
+            return pile;
+        }
+        for wave in samples.chunks(WAVE * PIECE[dimension - 1]) {
+            let of_piece = |piece| {
+                let mut part = Self::empty(dimension);
+                if dimension == 1 {
+                    part.add_by_table(piece, samples.len(), kernel)
+                } else {
+                    part.add_by_cells(piece, kernel)
+                }
+                part
+            };
+            parallel::map(wave.chunks(PIECE[dimension - 1]), of_piece).into_iter().for_each(|part| pile.merge(part));
+        }
+        if dimension == 1 || samples.len() > PIECE[dimension - 1] {
+            pile.settle(kernel);
+        }
+        pile
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        if self.lattice.is_empty() && self.loose.len() == 0 {
+            return *self = other;
+        }
+        other.lattice.tiles.into_iter().for_each(|(key, tile)| self.lattice.add_tile(key, tile));
+        self.loose.extend(other.loose.samples());
+    }
+
+    /// Moves the loose points that have become crowded onto the lattice.
+    pub fn settle(&mut self, kernel: Gaussian) {
+        let dimension = self.loose.dimension;
+        if dimension <= MOST_AXES && self.loose.len() >= FEWEST[dimension - 1] {
+            let loose = std::mem::replace(&mut self.loose, Points::new(dimension));
+            loose.samples().chunks(u32::MAX as usize).for_each(|piece| self.add_by_cells(piece, kernel));
+        }
+    }
+
+    /// That a loaded pile is well formed, with no weight above `heaviest`.
+    #[cfg(feature = "serde")]
+    pub fn check(&self, heaviest: f64) -> crate::Result<()> {
+        use crate::check;
+        self.loose.check(heaviest)?;
+        for (key, tile) in &self.lattice.tiles {
+            let dimension = check::within("the dimension of a lattice", self.loose.dimension, 1..=MOST_AXES)?;
+            check::length("a tile", tile.len(), super::lattice::rows_in_tile(dimension))?;
+            key.iter().try_for_each(|&place| check::within("a tile's place", place, -1 << 59..=1 << 59).map(drop))?;
+        }
+        self.lattice.nodes().try_for_each(|&node| check::within("a node", node, -heaviest..=heaviest).map(drop))
+    }
+
+    fn add_by_table(&mut self, samples: Samples, input_size: usize, kernel: Gaussian) {
+        let anywhere = |_| [f64::NEG_INFINITY, f64::INFINITY];
+        let Some(table) = Table::new(samples, input_size, kernel.window(1), kernel.step(1), anywhere) else {
+            return self.add_by_cells(samples, kernel);
+        };
+        let outside = samples.select(&table.spread(samples, &mut self.lattice));
+        if outside.len() < samples.len() / 16 {
+            self.loose.extend(outside.samples());
+        } else if super::is_worth_another_table(outside.len(), samples.len()) {
+            self.add_by_table(outside.samples(), input_size, kernel);
+        } else {
+            self.add_by_cells(outside.samples(), kernel);
+        }
+    }
+
+    fn add_by_cells(&mut self, samples: Samples, kernel: Gaussian) {
+        let (coordinates, weights, dimension) = (samples.coordinates(), samples.weights(), samples.dimension());
+        let mut transfer = Transfer::new(kernel.window(dimension), dimension);
+        for (cell, places) in Cells::new(&coordinates, dimension, kernel.step(dimension)).iter() {
+            if places.len() >= CROWDED[dimension - 1] {
+                transfer.spread(cell, places, &weights, &mut self.lattice);
+                continue;
+            }
+            for origin in places.iter().map(|place| place.origin as usize) {
+                self.loose.push(&coordinates[origin * dimension..][..dimension], weights[origin]);
+            }
+        }
+    }
+}
