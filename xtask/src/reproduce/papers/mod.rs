@@ -3,6 +3,7 @@
 mod cheng_tang;
 mod kim_2021;
 mod kim_kwon_2009;
+mod kim_link;
 mod lu_chu_2014;
 mod lu_peng_chen_2021;
 
