@@ -1,7 +1,7 @@
 use super::input::InputArgs;
 use super::parzen::{WidthArgs, marginal};
 use super::{Job, Summary};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itl_cli::plot::Panel;
 use itl_core::{Real, Samples, quadratic_entropy, renyi_entropy};
 use std::path::PathBuf;
@@ -38,6 +38,13 @@ fn estimate<R: Real>(args: &Args, job: &mut Job) -> Result<Summary> {
         Ok((width, quadratic, of_order.unwrap_or(quadratic)))
     })?;
 
+    let potential = (-quadratic).exp();
+    ensure!(
+        potential.is_finite(),
+        "the information potential is e^{:.0}, too large to print; scale {input} up",
+        -quadratic
+    );
+
     job.plot(|| {
         let labels = input.coordinate_labels().into_iter().take(MAX_CURVES).enumerate();
         let curves = labels.map(|(coordinate, label)| marginal(&label, &values, coordinate, dimension, width));
@@ -45,7 +52,7 @@ fn estimate<R: Real>(args: &Args, job: &mut Job) -> Result<Summary> {
     })?;
     Ok(Summary::default()
         .number("entropy", "entropy", entropy, &format!("nats (Renyi, order {})", args.order))
-        .number("information_potential", "information potential", (-quadratic).exp(), "")
+        .number("information_potential", "information potential", potential, "")
         .number("bandwidth", "bandwidth", width.as_parzen(), "(Parzen width)")
         .line("samples", format_args!("{} of dimension {dimension}", samples.len()))
         .key("samples", samples.len())

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 /// The rows that are examined, unless they come to more bytes than the next limit.
 const START_ROWS: usize = 1000;
 const START_BYTES: usize = 1 << 18;
+const DECIMAL_OPTIONS: &str = "--decimal comma or --decimal point";
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Dialect {
@@ -21,7 +22,8 @@ struct Reading {
     rows: Vec<Row>,
     /// Digits that fall in numbers.
     digits: usize,
-    /// Rows of numbers that have the most common count of cells.
+    /// The most common count of cells in a row of numbers, and how many rows have it.
+    width: usize,
     regular_rows: usize,
 }
 
@@ -38,7 +40,7 @@ impl Dialect {
             }
         }
         // Spaces also lie within labels and dates, so they cut a table that has a real delimiter only into numbers.
-        if readings.iter().any(|reading| reading.is_delimited() && reading.dialect.delimiter != b',') {
+        if readings.iter().any(Reading::is_surely_delimited) {
             readings.retain(|reading| reading.dialect.delimiter != b' ' || reading.is_all_numbers());
         }
         let most_digits = readings.iter().map(|reading| reading.digits).max();
@@ -72,52 +74,53 @@ fn first_rows(text: &str, delimiter: u8) -> Result<Vec<Row>> {
         && (counted < 4 || row.offset < START_BYTES)
     {
         // Of a run of comments only the last can matter, as it may name the columns.
-        first.pop_if(|last: &mut Row| last.is_comment());
+        first.pop_if(|last: &mut Row| last.is_comment() && row.is_comment());
         counted += usize::from(!row.is_comment());
         first.push(row.clone());
     }
     Ok(first)
 }
 
-/// Decides whether the comma in `1,5` parts two columns or is a decimal mark, where both readings are left.
+/// Decides whether the comma in `1,5` parts two columns or lies within a number, where both readings are left.
 fn settle_commas(readings: &mut Vec<Reading>, stated: Option<Decimal>) -> Result<()> {
-    let splits = |reading: &Reading| reading.dialect.delimiter == b',' && reading.is_delimited();
-    let Some(split) = readings.iter().find(|reading| splits(reading)) else { return Ok(()) };
-    if readings.iter().all(|reading| reading.dialect.delimiter == b',' || splits(reading)) {
+    let splits = |reading: &Reading| reading.dialect.delimiter == b',';
+    let Some(split) = readings.iter().find(|reading| splits(reading) && reading.is_delimited()) else { return Ok(()) };
+    if readings.iter().all(splits) {
         return Ok(());
     }
-    let may_be_decimal =
-        readings.iter().any(|reading| reading.dialect == Dialect { delimiter: b' ', decimal: Decimal::Comma });
-    let is_padded = |cell: &str| cell == "-0" || (cell.len() > 1 && cell.starts_with('0') && is_integer(cell));
-    let header =
-        split.rows.iter().take_while(|row| !split.dialect.has_numbers(row)).filter(|row| !row.is_comment()).last();
-    let is_one_number = match (stated, header) {
+    let may_be_decimal = readings.iter().any(|reading| !splits(reading) && reading.dialect.decimal == Decimal::Comma);
+    // No program pads an integer with zeros, as in `1,05`.
+    let is_padded = |cell: &str| cell.len() > 1 && cell.starts_with('0') && is_integer(cell);
+    let is_one_number = match (stated, split.header_width()) {
         (Some(stated), _) => stated == Decimal::Comma,
-        // No program pads integers with zeros, as in `1,05` or `1,050.5`.
-        _ if split.data().flat_map(Row::cells).any(is_padded) => true,
-        (_, Some(header)) => header.cells().count() == 1,
+        _ if split.data().flat_map(|row| row.cells().skip(1)).any(is_padded) => true,
+        (_, Some(width)) => width == 1,
         _ if !may_be_decimal => false,
-        _ => bail!(
-            "a row such as {:?} may be one number or two: add a header, or pass --decimal comma or --decimal point",
-            split
-                .data()
-                .find(|row| row.width() > 1)
-                .map(|row| Vec::from_iter(row.cells()).join(","))
-                .unwrap_or_default()
-        ),
+        _ => {
+            let cells = Vec::from_iter(split.data().find(|row| row.width() > 1).into_iter().flat_map(Row::cells));
+            bail!("{:?} may be one number or two: add a header, or pass {DECIMAL_OPTIONS}", cells.join(","))
+        }
     };
-    readings.retain(|reading| (reading.dialect.delimiter == b',') != is_one_number);
+    readings.retain(|reading| splits(reading) != is_one_number);
     Ok(())
 }
 
 impl Reading {
     /// Nothing, if the dialect finds no numbers.
     fn new(dialect: Dialect, rows: Vec<Row>) -> Option<Self> {
-        let mut reading = Self { dialect, rows, digits: 0, regular_rows: 0 };
-        let numbers = reading.data().flat_map(Row::cells).filter(|cell| dialect.is_number(cell));
+        let mut reading = Self { dialect, rows, digits: 0, width: 0, regular_rows: 0 };
+        (reading.width, reading.regular_rows) = most_common(reading.data().map(|row| row.cells().count()))?;
+        // A title falls apart at its spaces, and its numbers prove nothing.
+        let counted = reading.data().filter(|row| dialect.delimiter != b' ' || row.cells().count() == reading.width);
+        let numbers = counted.flat_map(Row::cells).filter(|cell| dialect.is_number(cell));
         reading.digits = numbers.flat_map(str::bytes).filter(u8::is_ascii_digit).count();
-        reading.regular_rows = most_common(reading.data().map(|row| row.cells().count()))?.1;
         Some(reading)
+    }
+
+    /// The cells in the last row above the numbers.
+    fn header_width(&self) -> Option<usize> {
+        let above = self.rows.iter().take_while(|row| !self.dialect.has_numbers(row));
+        above.filter(|row| !row.is_comment()).last().map(|row| row.cells().count())
     }
 
     fn data(&self) -> impl Iterator<Item = &Row> {
@@ -125,8 +128,12 @@ impl Reading {
     }
 
     fn is_delimited(&self) -> bool {
-        self.dialect.delimiter != b' '
-            && 2 * self.data().filter(|row| row.cells().count() > 1).count() > self.data().count()
+        self.dialect.delimiter != b' ' && self.width > 1
+    }
+
+    /// Whether the delimiter is surely one, and not a decimal comma.
+    fn is_surely_delimited(&self) -> bool {
+        self.is_delimited() && (self.dialect.delimiter != b',' || self.header_width() == Some(self.width))
     }
 
     fn is_all_numbers(&self) -> bool {
@@ -147,7 +154,7 @@ impl Reading {
             false if is_fixed || !is_semicolon => Ok(Decimal::Point),
             true if is_fixed && is_semicolon => Ok(Decimal::Comma),
             _ => {
-                bail!("the mark in {marked:?} may part thousands or decimals: pass --decimal comma or --decimal point")
+                bail!("the mark in {marked:?} may part thousands or decimals: pass {DECIMAL_OPTIONS}")
             }
         }
     }

@@ -37,9 +37,11 @@ impl Heading {
         let shape = Shape::of(rows, dialect).context("it holds no numbers")?;
         let mut first = (0..rows.len()).find(|&index| shape.is_data(&rows[index])).context("it holds no numbers")?;
         let mut notes = Vec::new();
-        if shape.is_numbered_header(&rows[first..]) {
+        if !rows[..first].iter().any(|row| shape.is_full(row)) && shape.is_numbered_header(&rows[first..]) {
             notes.push("its first row counts the columns, and is taken as their names".to_owned());
             first += 1;
+        } else if shape.ends_in_data(&rows[..first]) {
+            first -= 1;
         }
         let (above, body) = rows.split_at(first);
         let titles = above.iter().filter(|row| !row.is_comment()).count();
@@ -81,24 +83,32 @@ impl Shape {
         row.cells().zip(&self.is_numeric).filter(|(_, is_numeric)| **is_numeric).map(|(cell, _)| cell)
     }
 
+    fn is_full(&self, row: &Row) -> bool {
+        !row.is_comment() && row.width() >= self.is_numeric.len()
+    }
+
     /// Whether `row` belongs to the numbers. A damaged row does, so that it is reported and not skipped as a title.
     fn is_data(&self, row: &Row) -> bool {
         let is_number = |cell: &str| self.dialect.is_number(cell);
         let first = row.cells().next().unwrap_or_default();
-        let is_full = row.width() >= self.is_numeric.len();
-        if row.is_comment() {
-            false
-        } else if self.is_numeric[0] && first.contains(char::is_alphabetic) && !is_number(first) && !is_damaged(first) {
-            // A setting and its value, or a header such as `time,1,2`, unless only the first cell is amiss.
-            let is_fraction = |cell: &str| is_number(cell) && !is_integer(cell);
-            is_full
-                && !is_clock_name(first)
-                && self.values(row).skip(1).any(is_fraction)
-                && self.values(row).skip(1).all(is_number)
-        } else {
-            self.values(row).any(is_number) && (is_full || !first.contains(char::is_alphabetic) || is_number(first))
-                || (is_full && self.values(row).all(is_damaged))
+        let starts_with_word = first.contains(char::is_alphabetic) && !is_number(first) && !is_damaged(first);
+        if !starts_with_word {
+            let is_all_damaged = self.is_full(row) && self.values(row).all(is_damaged);
+            return is_all_damaged || (!row.is_comment() && self.values(row).any(is_number));
         }
+        // A word is a label in a column of words. Among numbers it may begin a setting, or a header like `time,1,2`.
+        let is_label = !self.is_numeric[0];
+        self.is_full(row)
+            && self.values(row).any(|cell| is_number(cell) && (is_label || !is_integer(cell)))
+            && (is_label || !is_clock_name(first))
+    }
+
+    /// Whether the last of the rows `above` the numbers is itself a spoilt row of them, since a header precedes it.
+    fn ends_in_data(&self, above: &[Row]) -> bool {
+        let [.., header, last] = above else { return false };
+        let has_fraction = |cell: &str| cell.split(' ').any(|word| self.dialect.is_number(word) && !is_integer(word));
+        let is_numeric = self.values(last).any(|cell| self.dialect.is_number(cell) || has_fraction(cell));
+        is_numeric && self.is_full(header) && self.is_full(last) && !last.cells().any(is_clock_name)
     }
 
     /// Whether the first of `rows` is the `0,1,2` or `,0,1,2` that pandas writes over columns without names.

@@ -16,11 +16,13 @@ use super::{Column, Info, MAX_VALUES, ReadOptions, Role};
 use anyhow::{Result, ensure};
 use dialect::Dialect;
 use heading::Heading;
-use rows::{Lines, Rows};
+use rows::{Lines, Row, Rows};
 use std::fs::File;
 use std::io::Read;
 
 const MAX_BYTES: u64 = 1 << 31;
+/// The labels of a last row that a spreadsheet computed from the others.
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
 /// The values of a table, row after row. A cell that is not a number becomes NaN, and its column records it.
 pub fn read(mut file: File, options: ReadOptions) -> Result<(Vec<f64>, Info)> {
@@ -52,32 +54,38 @@ impl Body {
         let mut body =
             Self { values: Vec::new(), imaginary: Vec::new(), columns: (0..heading.width).map(column).collect() };
         let (mut rows, mut lines) = (Rows::new(text, dialect.delimiter, heading.body_offset), Lines::new(text));
+        let mut last_offset = heading.body_offset;
         while let Some(row) = rows.next_row()? {
             if row.is_comment() {
                 ensure!(!row.spans_lines(), "the comment in row {} has an unclosed quote", lines.at(row.offset));
-                continue;
+            } else {
+                body.push_row(row, dialect, &mut lines)?;
+                last_offset = row.offset;
             }
-            ensure!(body.values.len() + heading.width <= MAX_VALUES, "it has more than {MAX_VALUES} values");
-            let mut cells = row.cells();
-            for index in 0..heading.width {
-                let cell = cells.next();
-                // With only spaces between cells, nothing says which one is missing.
-                ensure!(
-                    cell.is_some() || dialect.delimiter != b' ',
-                    "row {} has only {index} of {} columns",
-                    lines.at(row.offset),
-                    heading.width
-                );
-                body.push(index, cell.unwrap_or_default(), dialect.decimal, || lines.at(row.offset));
-            }
-            ensure!(
-                cells.all(str::is_empty),
-                "row {} has more than the {} columns of the other rows",
-                lines.at(row.offset),
-                heading.width
-            );
         }
+        let is_total = |cell: &str| TOTALS.contains(&cell.trim_end_matches(':').to_lowercase().as_str());
+        let mut last = Rows::new(text, dialect.delimiter, last_offset);
+        let ends_in_totals = last.next_row()?.is_some_and(|row| row.cells().any(is_total));
+        ensure!(
+            !ends_in_totals,
+            "row {} sums up the others, and is no sample; delete it",
+            Lines::new(text).at(last_offset)
+        );
         Ok(body)
+    }
+
+    fn push_row(&mut self, row: &Row, dialect: Dialect, lines: &mut Lines) -> Result<()> {
+        let (width, mut cells) = (self.columns.len(), row.cells());
+        let mut line = || lines.at(row.offset);
+        ensure!(self.values.len() + width <= MAX_VALUES, "it has more than {MAX_VALUES} values");
+        for index in 0..width {
+            let cell = cells.next();
+            // With only spaces between cells, nothing says which one is missing.
+            ensure!(cell.is_some() || dialect.delimiter != b' ', "row {} has only {index} of {width} columns", line());
+            self.push(index, cell.unwrap_or_default(), dialect.decimal, &mut line);
+        }
+        ensure!(cells.all(str::is_empty), "row {} has more than the {width} columns of the other rows", line());
+        Ok(())
     }
 
     fn push(&mut self, index: usize, cell: &str, decimal: Decimal, line: impl FnOnce() -> usize) {

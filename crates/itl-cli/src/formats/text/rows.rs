@@ -36,7 +36,9 @@ impl<'a> Rows<'a> {
             if self.row.is_spaced && self.row.record.as_slice().contains('\t') {
                 self.row.record = self.row.record.iter().flat_map(|cell| cell.split('\t')).collect();
             }
-            if self.row.cells().any(|cell| !cell.is_empty() && !cell.starts_with("```")) {
+            // Only `""` gives a row of one empty cell: that is how a lone column says that a value is missing.
+            let is_missing = self.row.record.len() == 1 && self.row.record.as_slice().is_empty();
+            if is_missing || self.row.cells().any(|cell| !cell.is_empty() && !cell.starts_with("```")) {
                 return Ok(Some(&self.row));
             }
         }
@@ -45,7 +47,7 @@ impl<'a> Rows<'a> {
 
 impl Row {
     pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
-        self.record.iter().map(trim).filter(|cell| !(self.is_spaced && cell.is_empty()))
+        self.record.iter().map(trim).filter(|cell| !(self.is_spaced && cell.is_empty()) || self.record.len() == 1)
     }
 
     /// The number of cells up to the last that is not empty.
