@@ -1,9 +1,11 @@
 //! Fading of each tap, as a sum of rays that arrive from all sides.
 
-use super::fir::Fir;
+use super::finite_or_zero;
 use crate::TrialRng;
 use crate::samples::checked_power;
-use itl_core::{Complex64, Result, Sample, check};
+use itl_core::filter::parts::{DelayLine, Packed, Planes};
+use itl_core::simd::Simd;
+use itl_core::{Complex64, Result, Sample, check, vectorized};
 use rand::RngExt;
 use std::f64::consts::{PI, TAU};
 
@@ -12,48 +14,74 @@ const RAYS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Fading {
-    steady: f64,
+    doppler: f64,
+    /// The share of the power that fades.
+    scattered: f64,
+    rng: TrialRng,
     taps: Vec<Rays>,
 }
 
+/// The rays of one tap.
 #[derive(Clone, Debug)]
 struct Rays {
-    first: [Complex64; RAYS],
-    now: [Complex64; RAYS],
-    turns: [Complex64; RAYS],
+    first: Vec<Complex64>,
+    now: Planes<Complex64>,
+    /// What each is multiplied by in one sample.
+    turns: Planes<Complex64>,
 }
 
 impl Fading {
-    pub fn new(taps: usize, doppler: f64, rice_factor: f64, rng: &mut TrialRng) -> Result<Self> {
-        check::within("the number of fading taps", taps, 1..=4096)?;
+    /// Fading for no taps yet.
+    pub fn new(doppler: f64, rice_factor: f64, rng: TrialRng) -> Result<Self> {
         check::within("doppler", doppler, 0.0..=0.5)?;
         let scattered = 1.0 / (1.0 + checked_power("rice_factor", rice_factor)?);
-        let amplitude = (scattered / RAYS as f64).sqrt();
-        let rays = |_| {
-            let first = [(); RAYS].map(|()| Complex64::from_polar(amplitude, rng.random_range(0.0..TAU)));
-            // One ray to a sector: each run then has nearly the right spectrum, and no two taps share a frequency.
-            let turns = std::array::from_fn(|sector| {
-                let bearing = PI * (sector as f64 + rng.random::<f64>()) / RAYS as f64;
-                Complex64::cis(TAU * doppler * bearing.cos())
-            });
-            Rays { first, now: first, turns }
-        };
-        Ok(Self { steady: (1.0 - scattered).sqrt(), taps: (0..taps).map(rays).collect() })
+        Ok(Self { doppler, scattered, rng, taps: Vec::new() })
+    }
+
+    /// Draws rays until there are some for each of `taps`.
+    pub fn cover(&mut self, taps: usize) -> Result<()> {
+        let amplitude = (self.scattered / RAYS as f64).sqrt();
+        for _ in self.taps.len()..check::within("the number of fading taps", taps, 1..=4096)? {
+            let ray = |sector: usize| {
+                // One ray to a sector: each run then has nearly the right spectrum, and no two taps share a frequency.
+                let bearing = PI * (sector as f64 + self.rng.random::<f64>()) / RAYS as f64;
+                let first = Complex64::from_polar(amplitude, self.rng.random_range(0.0..TAU));
+                (first, Complex64::cis(TAU * self.doppler * bearing.cos()))
+            };
+            let (first, turns): (Vec<_>, Vec<_>) = (0..RAYS).map(ray).unzip();
+            self.taps.push(Rays { now: first.clone().into(), first, turns: turns.into() });
+        }
+        Ok(())
     }
 
     pub fn reset(&mut self) {
-        self.taps.iter_mut().for_each(|rays| rays.now = rays.first);
+        self.taps.iter_mut().for_each(|rays| rays.now.assign(rays.first.iter().copied()));
     }
 
-    pub fn run<T: Sample>(&mut self, taps: &[T], line: &mut Fir<T>, samples: &mut [T]) {
-        for sample in samples {
-            line.push(*sample);
+    /// Replaces `samples` with their convolution with the fading `taps`.
+    pub fn convolve<T: Sample>(&mut self, taps: &[T], line: &mut DelayLine<T>, samples: &mut [T]) {
+        let steady = (1.0 - self.scattered).sqrt();
+        vectorized!(simd => for sample in samples {
+            line.extend(&[*sample], finite_or_zero);
             *sample = T::ZERO;
             for (age, (tap, rays)) in taps.iter().zip(&mut self.taps).enumerate() {
-                let gain = rays.now.iter().sum::<Complex64>() + self.steady;
-                rays.now.iter_mut().zip(&rays.turns).for_each(|(ray, turn)| *ray *= turn);
-                *sample += gain.convert::<T>() * *tap * line.past(age);
+                *sample += (rays.step(simd) + steady).convert::<T>() * *tap * line.view().get(age);
             }
+        });
+    }
+}
+
+impl Rays {
+    /// The sum of the rays, which then move on by one sample.
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S) -> Complex64 {
+        let (mut now, turns, zero) = (self.now.view_mut(), self.turns.view(), Packed::splat(simd, Complex64::ZERO));
+        let mut sum = zero;
+        for at in Packed::<Complex64, S>::starts(RAYS) {
+            let rays = now.view().load(simd, at);
+            sum = sum.plus(rays);
+            now.store(at, zero.add_product::<false>(rays, turns.load(simd, at)));
         }
+        sum.sum()
     }
 }

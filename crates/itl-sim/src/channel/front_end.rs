@@ -9,9 +9,9 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 #[derive(Clone, Debug)]
 pub struct FrontEnd {
-    /// Radians, kept within one turn so that a long stream loses no precision.
-    phase: f64,
-    frequency: f64,
+    carrier: Complex64,
+    /// What the offset multiplies the carrier by in one sample.
+    turn: Complex64,
     walk: Option<Walk>,
     /// Where a unit of I, and of Q, ends up.
     axes: [Complex64; 2],
@@ -25,13 +25,13 @@ struct Walk {
 
 impl Default for FrontEnd {
     fn default() -> Self {
-        Self { phase: 0.0, frequency: 0.0, walk: None, axes: [Complex64::ONE, Complex64::I] }
+        Self { carrier: Complex64::ONE, turn: Complex64::ONE, walk: None, axes: [Complex64::ONE, Complex64::I] }
     }
 }
 
 impl FrontEnd {
     pub fn set_carrier_offset(&mut self, cycles_per_sample: f64) -> Result<()> {
-        self.frequency = TAU * check::within("the carrier offset", cycles_per_sample, -0.5..=0.5)?;
+        self.turn = Complex64::cis(TAU * check::within("the carrier offset", cycles_per_sample, -0.5..=0.5)?);
         Ok(())
     }
 
@@ -48,21 +48,20 @@ impl FrontEnd {
     }
 
     pub fn reset(&mut self) {
-        self.phase = 0.0;
+        self.carrier = Complex64::ONE;
         self.walk.iter_mut().for_each(|walk| walk.rng.set_word_pos(0));
     }
 
     pub fn run<T: Sample>(&mut self, samples: &mut [T]) {
         for sample in samples {
-            let turned = sample.convert::<Complex64>() * Complex64::cis(self.phase);
+            let turned = sample.convert::<Complex64>() * self.carrier;
             *sample = (self.axes[0] * turned.re + self.axes[1] * turned.im).convert();
-            self.phase += self.frequency;
+            let mut turn = self.turn;
             if let Some(Walk { deviation, rng }) = &mut self.walk {
-                self.phase += *deviation * rng.sample::<f64, _>(StandardNormal);
+                turn *= Complex64::cis(*deviation * rng.sample::<f64, _>(StandardNormal));
             }
-            if self.phase.abs() > PI {
-                self.phase -= TAU * (self.phase / TAU).round();
-            }
+            // The last factor keeps rounding from changing the carrier's size over a long stream.
+            self.carrier = self.carrier * turn * (1.5 - 0.5 * self.carrier.norm_sqr());
         }
     }
 }

@@ -6,8 +6,8 @@ mod front_end;
 
 use crate::TrialRng;
 use fading::Fading;
-use fir::Fir;
 use front_end::FrontEnd;
+use itl_core::filter::parts::{DelayLine, Planes};
 use itl_core::{Complex, Real, Result, Sample, check};
 use rand::{Rng, SeedableRng};
 
@@ -33,38 +33,53 @@ pub(crate) const MOST_TAPS: usize = 1 << 20;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Channel<T: Sample> {
-    /// Each set of taps with the sample at which it starts, earliest first.
-    paths: Vec<(u64, Vec<T>)>,
+    /// Earliest first.
+    paths: Vec<Path<T>>,
     current: usize,
     time: u64,
-    fir: Fir<T>,
+    line: DelayLine<T>,
     fading: Option<Fading>,
     front_end: Option<FrontEnd>,
+}
+
+/// A set of taps, and the sample from which it is in force.
+#[derive(Clone, Debug)]
+struct Path<T: Sample> {
+    start: u64,
+    taps: Vec<T>,
+    /// The same taps, laid out for vector code.
+    planes: Planes<T>,
+}
+
+impl<T: Sample> Path<T> {
+    fn new(start: u64, taps: &[T]) -> Result<Self> {
+        check::within("the number of taps", taps.len(), 1..=MOST_TAPS)?;
+        check::all_finite("taps", taps)?;
+        Ok(Self { start, taps: taps.to_vec(), planes: taps.to_vec().into() })
+    }
 }
 
 impl<T: Sample> Channel<T> {
     /// The channel with this impulse response, newest sample first, of at most 2²⁰ taps.
     pub fn fir(taps: &[T]) -> Result<Self> {
-        check_taps(taps)?;
-        let fir = Fir::new(taps, taps.len());
-        Ok(Self { paths: vec![(0, taps.to_vec())], current: 0, time: 0, fir, fading: None, front_end: None })
+        let paths = vec![Path::new(0, taps)?];
+        Ok(Self { paths, current: 0, time: 0, line: DelayLine::new(taps.len()), fading: None, front_end: None })
     }
 
     /// Switches abruptly to other `taps`, of any length, from sample `at` on. The input's past carries over.
     ///
     /// Changes are added in the order of time. Like every `with_` method, this starts the stream afresh.
     pub fn with_change(mut self, at: u64, taps: &[T]) -> Result<Self> {
-        check_taps(taps)?;
-        let last = self.paths[self.paths.len() - 1].0;
+        let last = self.paths[self.paths.len() - 1].start;
         check::that("the sample of a change", at, at > last, &format!("after {last}"))?;
-        self.paths.push((at, taps.to_vec()));
-        self.fir = Fir::new(taps, taps.len().max(self.fir.reach()));
-        Ok(self.restarted())
+        self.paths.push(Path::new(at, taps)?);
+        self.line = DelayLine::new(taps.len().max(self.line.kept()));
+        self.restarted()
     }
 
     /// The taps now in force, before any fading.
     pub fn taps(&self) -> &[T] {
-        &self.paths[self.current].1
+        &self.paths[self.current].taps
     }
 
     /// The output for one more sample.
@@ -95,34 +110,32 @@ impl<T: Sample> Channel<T> {
     /// Goes back to the start of the stream. The same fading and phase noise follow again.
     pub fn reset(&mut self) {
         (self.current, self.time) = (0, 0);
-        self.fir.reset();
-        self.fir.set_taps(&self.paths[0].1);
+        self.line.clear();
         self.fading.iter_mut().for_each(Fading::reset);
         self.front_end.iter_mut().for_each(FrontEnd::reset);
     }
 
-    fn restarted(mut self) -> Self {
+    fn restarted(mut self) -> Result<Self> {
+        self.fading.iter_mut().try_for_each(|fading| fading.cover(self.line.kept()))?;
         self.reset();
-        self
+        Ok(self)
     }
 
     fn run(&mut self, mut samples: &mut [T]) {
         while !samples.is_empty() {
-            let change = self.paths.get(self.current + 1).map_or(u64::MAX, |(at, _)| *at);
+            let change = self.paths.get(self.current + 1).map_or(u64::MAX, |next| next.start);
             let (block, rest) = samples.split_at_mut((change - self.time).min(samples.len() as u64) as usize);
+            let path = &self.paths[self.current];
             match &mut self.fading {
-                None => self.fir.run(block),
-                Some(fading) => fading.run(&self.paths[self.current].1, &mut self.fir, block),
+                None => fir::convolve(&path.planes, &mut self.line, block),
+                Some(fading) => fading.convolve(&path.taps, &mut self.line, block),
             }
             if let Some(front_end) = &mut self.front_end {
                 front_end.run(block);
             }
             block.iter_mut().for_each(|sample| *sample = finite_or_zero(*sample));
             self.time += block.len() as u64;
-            if self.time == change {
-                self.current += 1;
-                self.fir.set_taps(&self.paths[self.current].1);
-            }
+            self.current += usize::from(self.time == change);
             samples = rest;
         }
     }
@@ -135,36 +148,31 @@ where
     /// Multiplies each tap by its own Rayleigh fading of unit mean power, with Clarke's Doppler spectrum.
     ///
     /// `doppler` is the largest shift, in cycles per sample. With a `rice_factor` above 0, each tap keeps a steady
-    /// part with that many times the power of its fading part. Add any changes first; at most 4096 taps can fade.
+    /// part with that many times the power of its fading part. At most 4096 taps can fade.
     pub fn with_fading(mut self, doppler: f64, rice_factor: f64, rng: &mut (impl Rng + ?Sized)) -> Result<Self> {
-        self.fading = Some(Fading::new(self.fir.reach(), doppler, rice_factor, &mut TrialRng::from_rng(rng))?);
-        Ok(self.restarted())
+        self.fading = Some(Fading::new(doppler, rice_factor, TrialRng::from_rng(rng))?);
+        self.restarted()
     }
 
     /// Turns sample `n` by `2π cycles_per_sample n`.
     pub fn with_carrier_offset(mut self, cycles_per_sample: f64) -> Result<Self> {
         self.front_end.get_or_insert_default().set_carrier_offset(cycles_per_sample)?;
-        Ok(self.restarted())
+        self.restarted()
     }
 
     /// Adds a random walk to the phase, with steps of `deviation` radians a sample. An oscillator whose linewidth is
     /// `w` times the sample rate has `deviation = sqrt(2π w)`.
     pub fn with_phase_noise(mut self, deviation: f64, rng: &mut (impl Rng + ?Sized)) -> Result<Self> {
         self.front_end.get_or_insert_default().set_phase_noise(deviation, TrialRng::from_rng(rng))?;
-        Ok(self.restarted())
+        self.restarted()
     }
 
     /// Makes I stronger than Q by `gain_db`, and brings their axes `phase` radians closer, each doing half:
     /// `y = g exp(i phase/2) Re(x) + i exp(-i phase/2) Im(x) / g`, with `g = 10^(gain_db/40)`.
     pub fn with_iq_imbalance(mut self, gain_db: f64, phase: f64) -> Result<Self> {
         self.front_end.get_or_insert_default().set_iq_imbalance(gain_db, phase)?;
-        Ok(self.restarted())
+        self.restarted()
     }
-}
-
-fn check_taps<T: Sample>(taps: &[T]) -> Result<()> {
-    check::within("the number of taps", taps.len(), 1..=MOST_TAPS)?;
-    check::all_finite("taps", taps)
 }
 
 #[inline(always)]

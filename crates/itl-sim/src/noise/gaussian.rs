@@ -53,9 +53,6 @@ pub struct Gaussian {
 }
 
 impl Gaussian {
-    /// Noise of unit power.
-    pub const UNIT: Self = Self { power: 1.0, deviation: 1.0 };
-
     /// Noise of this power, which is the variance.
     pub fn new(power: f64) -> Result<Self> {
         Ok(Self { power: checked_power("power", power)?, deviation: power.sqrt() })
@@ -68,8 +65,9 @@ impl Gaussian {
 }
 
 impl Default for Gaussian {
+    /// Noise of unit power.
     fn default() -> Self {
-        Self::UNIT
+        Self { power: 1.0, deviation: 1.0 }
     }
 }
 
