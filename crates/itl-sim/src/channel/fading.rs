@@ -58,16 +58,14 @@ impl Fading {
         self.taps.iter_mut().for_each(|rays| rays.now.assign(rays.first.iter().copied()));
     }
 
-    /// Replaces `samples` with their convolution with the fading `taps`.
-    pub fn convolve<T: Sample>(&mut self, taps: &[T], line: &mut DelayLine<T>, samples: &mut [T]) {
-        let steady = (1.0 - self.scattered).sqrt();
-        vectorized!(simd => for sample in samples {
-            line.extend(&[*sample], finite_or_zero);
-            *sample = T::ZERO;
-            for (age, (tap, rays)) in taps.iter().zip(&mut self.taps).enumerate() {
-                *sample += (rays.step(simd) + steady).convert::<T>() * *tap * line.view().get(age);
-            }
+    /// The output of the fading `taps` for one more sample.
+    pub fn step<T: Sample>(&mut self, taps: &[T], line: &mut DelayLine<T>, sample: T) -> T {
+        line.extend(&[sample], finite_or_zero);
+        let (steady, past, mut output) = ((1.0 - self.scattered).sqrt(), line.view(), T::ZERO);
+        vectorized!(simd => for (age, (tap, rays)) in taps.iter().zip(&mut self.taps).enumerate() {
+            output += (rays.step(simd) + steady).convert::<T>() * *tap * past.get(age);
         });
+        output
     }
 }
 

@@ -52,6 +52,7 @@ impl FrontEnd {
         self.walk.iter_mut().for_each(|walk| walk.rng.set_word_pos(0));
     }
 
+    #[inline]
     pub fn run<T: Sample>(&mut self, samples: &mut [T]) {
         for sample in samples {
             let turned = sample.convert::<Complex64>() * self.carrier;

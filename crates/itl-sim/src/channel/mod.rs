@@ -6,8 +6,9 @@ mod front_end;
 
 use crate::TrialRng;
 use fading::Fading;
+use fir::Fir;
 use front_end::FrontEnd;
-use itl_core::filter::parts::{DelayLine, Planes};
+use itl_core::filter::parts::DelayLine;
 use itl_core::{Complex, Real, Result, Sample, check};
 use rand::{Rng, SeedableRng};
 
@@ -47,15 +48,14 @@ pub struct Channel<T: Sample> {
 struct Path<T: Sample> {
     start: u64,
     taps: Vec<T>,
-    /// The same taps, laid out for vector code.
-    planes: Planes<T>,
+    fir: Fir<T>,
 }
 
 impl<T: Sample> Path<T> {
     fn new(start: u64, taps: &[T]) -> Result<Self> {
         check::within("the number of taps", taps.len(), 1..=MOST_TAPS)?;
         check::all_finite("taps", taps)?;
-        Ok(Self { start, taps: taps.to_vec(), planes: taps.to_vec().into() })
+        Ok(Self { start, taps: taps.to_vec(), fir: Fir::new(taps) })
     }
 }
 
@@ -63,7 +63,8 @@ impl<T: Sample> Channel<T> {
     /// The channel with this impulse response, newest sample first, of at most 2²⁰ taps.
     pub fn fir(taps: &[T]) -> Result<Self> {
         let paths = vec![Path::new(0, taps)?];
-        Ok(Self { paths, current: 0, time: 0, line: DelayLine::new(taps.len()), fading: None, front_end: None })
+        let line = DelayLine::new(paths[0].fir.reach());
+        Ok(Self { paths, current: 0, time: 0, line, fading: None, front_end: None })
     }
 
     /// Switches abruptly to other `taps`, of any length, from sample `at` on. The input's past carries over.
@@ -72,8 +73,11 @@ impl<T: Sample> Channel<T> {
     pub fn with_change(mut self, at: u64, taps: &[T]) -> Result<Self> {
         let last = self.paths[self.paths.len() - 1].start;
         check::that("the sample of a change", at, at > last, &format!("after {last}"))?;
-        self.paths.push(Path::new(at, taps)?);
-        self.line = DelayLine::new(taps.len().max(self.line.kept()));
+        let path = Path::new(at, taps)?;
+        if path.fir.reach() > self.line.kept() {
+            self.line = DelayLine::new(path.fir.reach());
+        }
+        self.paths.push(path);
         self.restarted()
     }
 
@@ -83,10 +87,15 @@ impl<T: Sample> Channel<T> {
     }
 
     /// The output for one more sample.
+    #[inline]
     pub fn step(&mut self, input: T) -> T {
-        let mut sample = [input];
-        self.run(&mut sample);
-        sample[0]
+        let path = &self.paths[self.current];
+        let mut output = [match &mut self.fading {
+            None => path.fir.step(&mut self.line, input),
+            Some(fading) => fading.step(&path.taps, &mut self.line, input),
+        }];
+        self.finish(&mut output);
+        output[0]
     }
 
     /// The outputs for a block of samples.
@@ -116,28 +125,43 @@ impl<T: Sample> Channel<T> {
     }
 
     fn restarted(mut self) -> Result<Self> {
-        self.fading.iter_mut().try_for_each(|fading| fading.cover(self.line.kept()))?;
+        if let Some(fading) = &mut self.fading {
+            self.paths.iter().try_for_each(|path| fading.cover(path.taps.len()))?;
+        }
         self.reset();
         Ok(self)
     }
 
     fn run(&mut self, mut samples: &mut [T]) {
         while !samples.is_empty() {
-            let change = self.paths.get(self.current + 1).map_or(u64::MAX, |next| next.start);
-            let (block, rest) = samples.split_at_mut((change - self.time).min(samples.len() as u64) as usize);
-            let path = &self.paths[self.current];
-            match &mut self.fading {
-                None => fir::convolve(&path.planes, &mut self.line, block),
-                Some(fading) => fading.convolve(&path.taps, &mut self.line, block),
+            let (block, rest) =
+                samples.split_at_mut((self.next_change() - self.time).min(samples.len() as u64) as usize);
+            if self.fading.is_some() {
+                block.iter_mut().for_each(|sample| *sample = self.step(*sample));
+            } else {
+                self.paths[self.current].fir.process(&mut self.line, block);
+                self.finish(block);
             }
-            if let Some(front_end) = &mut self.front_end {
-                front_end.run(block);
-            }
-            block.iter_mut().for_each(|sample| *sample = finite_or_zero(*sample));
-            self.time += block.len() as u64;
-            self.current += usize::from(self.time == change);
             samples = rest;
         }
+    }
+
+    /// Takes outputs of the taps through the later stages, and moves time past them.
+    #[inline(always)]
+    fn finish(&mut self, samples: &mut [T]) {
+        if let Some(front_end) = &mut self.front_end {
+            front_end.run(samples);
+        }
+        samples.iter_mut().for_each(|sample| *sample = finite_or_zero(*sample));
+        self.time += samples.len() as u64;
+        if self.time == self.next_change() {
+            self.current += 1;
+        }
+    }
+
+    #[inline]
+    fn next_change(&self) -> u64 {
+        self.paths.get(self.current + 1).map_or(u64::MAX, |next| next.start)
     }
 }
 

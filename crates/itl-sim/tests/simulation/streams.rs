@@ -68,7 +68,10 @@ fn signals_paths_and_mixtures() -> Result<()> {
     let rng = &mut trial_rng(42, 7);
     let densities = Density::BACH_JORDAN.map(|density| rng.sample::<f64, _>(density)).iter().sum();
     let symbols = Constellation::pam(8)?.draw::<f64>(100, rng)?.iter().sum();
-    assert_pinned([densities, symbols, speech_like(3000, rng)?[2999]], [-3.077335496961, -2.618614682832, 0.035998168075]);
+    assert_pinned(
+        [densities, symbols, speech_like(3000, rng)?[2999]],
+        [-3.077335496961, -2.618614682832, 0.035998168075],
+    );
     let taps = [paths::echo(8, rng)?[7], paths::rays(Default::default(), rng)?[11], mixing::random(3, rng)?[5]];
     assert_pinned(taps, [0.063772287092, 0.212561839201, -1.034249328146]);
     Ok(())
