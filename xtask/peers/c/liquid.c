@@ -1,4 +1,5 @@
-/* liquid BUDGET liquid real|complex RULE TAPS STEP: the outputs of an adaptive filter. */
+/* liquid BUDGET liquid real|complex RULE TAPS STEP: the outputs of an adaptive filter.
+ * The rule `fir` does not adapt, and reads its taps from the file `desired`. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* liquid 1.5 and 1.6 mark the wrong names */
 #include <complex.h>
 #include <liquid/liquid.h>
@@ -12,6 +13,11 @@
               Filter##_execute(filter, (Sample *)output + i);                      \
               Filter##_step(filter, ((Sample *)desired)[i], ((Sample *)output)[i]); \
           }                                                                        \
+          Filter##_destroy(filter))
+
+#define FIXED(Filter, Sample)                                                              \
+    TIMED(liquid_libversion(), Filter filter = Filter##_create(desired, taps);             \
+          Filter##_execute_block(filter, input, count * sizeof(float) / sizeof(Sample), output); \
           Filter##_destroy(filter))
 
 static void *read_floats(const char *name, size_t *count) {
@@ -44,6 +50,10 @@ int main(int argc, char **argv) {
         TRAINED(eqrls_cccf, float complex, NULL, step);
     } else if (!is_complex && !strcmp(rule, "nlms")) {
         TRAINED(eqlms_rrrf, float, zeros, step);
+    } else if (is_complex && !strcmp(rule, "fir")) {
+        FIXED(firfilt_cccf, float complex);
+    } else if (!strcmp(rule, "fir")) {
+        FIXED(firfilt_rrrf, float);
     } else {
         fprintf(stderr, "liquid-dsp is not timed on %s %s\n", argv[3], rule);
         return 2;

@@ -1,4 +1,4 @@
-//! `cargo xtask bench`: our speed beside the peers'. Each area's file lists its cases; `simulation.rs` is a short one.
+//! `cargo xtask bench`: our speed beside the peers'. Each area's file lists its cases.
 
 mod case;
 mod clock;

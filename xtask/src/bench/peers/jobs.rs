@@ -10,6 +10,10 @@ fn precision<T: Sample>() -> &'static str {
     if T::Real::IS_SINGLE { "f32" } else { "f64" }
 }
 
+fn kind<T: Sample>() -> &'static str {
+    if T::IS_COMPLEX { "complex" } else { "real" }
+}
+
 /// Interleaved points and their Parzen width, of which a peer computes the information potential.
 #[derive(Clone, Copy)]
 pub struct Potential<'a> {
@@ -137,9 +141,8 @@ impl<'a, T: Sample> Filtering<'a, T> {
     }
 
     fn call(self, name: &str, package: &'static str, program: Program, first: &str) -> Call<'a, Vec<T>> {
-        let kind = if T::IS_COMPLEX { "complex" } else { "real" };
         let arguments =
-            vec![first.into(), kind.into(), word(self.rule), self.taps.to_string(), self.step_size.to_string()];
+            vec![first.into(), kind::<T>().into(), word(self.rule), self.taps.to_string(), self.step_size.to_string()];
         assert_eq!(self.input.len(), self.desired.len(), "the peers read both signals to the end");
         let inputs = Box::new(move || [encode(self.input), encode(self.desired)]);
         Call { name: name.into(), package, program, arguments, inputs, decode }
@@ -160,6 +163,13 @@ pub fn speexdsp<'a, T: Real>(taps: usize, loudspeaker: &'a [T], microphone: &'a 
         inputs: Box::new(move || [encode(loudspeaker), encode(microphone)]),
         decode,
     })
+}
+
+/// liquid-dsp's fixed filter, in `f32`. Its block call is a loop over its call for one sample.
+pub fn liquid_fir<'a, T: Sample>(taps: &'a [T], input: &'a [T]) -> Call<'a, Vec<T>> {
+    let arguments = ["liquid", kind::<T>(), "fir", &taps.len().to_string(), "0"].map(String::from).into();
+    let inputs = Box::new(move || [encode(input), encode(taps)]);
+    Call { name: "liquid-dsp, f32".into(), package: "liquid-dsp", program: Program::Liquid, arguments, inputs, decode }
 }
 
 /// GSL's stable draws at scale 1, in the form S1.

@@ -5,7 +5,7 @@ mod jobs;
 
 pub use install::install_all;
 #[allow(unused_imports)] // Until every area has its cases.
-pub use jobs::{Filtering, Potential, Rule, Start, Unmixing, gsl_stable, speexdsp};
+pub use jobs::{Filtering, Potential, Rule, Start, Unmixing, gsl_stable, liquid_fir, speexdsp};
 
 use anyhow::{Context, Result, ensure};
 use install::Program;
