@@ -1,0 +1,94 @@
+//! The rate at which the path slides, when the two signals have different clocks.
+//!
+//! A bin that was last learnt `age` samples ago lags by `age` times the error of the rate. Regressing the slow member's
+//! error on that lag is the second stage of a two-stage Kalman filter, whose first stage is the member itself.
+
+use super::arrays::{at_least, at_most, sum};
+use super::config::Sizes;
+use super::member::{Frame, Lesson};
+use super::transform::{narrow, widen};
+use itl_core::{Complex, Real};
+use std::f64::consts::TAU;
+
+/// The variance of the rate before any data.
+const PRIOR_VARIANCE: f64 = 300e-6 * 300e-6;
+const FASTEST: f64 = 2e-3;
+
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Drift {
+    /// The samples by which the path gets later, per sample. It is exactly zero until a drift is certain.
+    pub rate: f64,
+    /// The estimate of the rate, less `rate`.
+    pending: f64,
+    variance: f64,
+    pub ages: Vec<f64>,
+}
+
+impl Drift {
+    pub fn new(sizes: Sizes) -> Self {
+        Self { rate: 0.0, pending: 0.0, variance: PRIOR_VARIANCE, ages: vec![0.0; sizes.bins()] }
+    }
+
+    pub fn reset(&mut self) {
+        (self.rate, self.pending, self.variance) = (0.0, 0.0, PRIOR_VARIANCE);
+        self.ages.fill(0.0);
+    }
+
+    /// Learns from the slow member's lesson, and returns the correction that it made to the rate.
+    ///
+    /// `doubt` is the evidence that the slow member is wrong, from 0 to 1.
+    #[inline(always)]
+    pub fn learn<T: Real>(
+        &mut self,
+        frame: &Frame<T>,
+        response: &[Complex<T>],
+        lesson: &Lesson<T>,
+        doubt: f64,
+        [scores, informations]: [&mut [f64]; 2],
+    ) -> f64 {
+        let Sizes { hop, frame: length, .. } = frame.sizes;
+        let bins = self.ages.len();
+        let (response, reference, errors) = (&response[..bins], &frame.spectrum[..bins], &lesson.error[..bins]);
+        let (precisions, kept) = (&lesson.precision[..bins], &lesson.kept[..bins]);
+        let (scores, informations) = (&mut scores[..bins], &mut informations[..bins]);
+        for (bin, age) in self.ages.iter_mut().enumerate() {
+            let estimate = widen(response[bin] * reference[bin]);
+            let lag = f64::from(bin as i32) * *age;
+            scores[bin] = lag * (estimate * widen(errors[bin]).conj()).im * precisions[bin];
+            informations[bin] = lag * lag * (estimate.norm_sqr() * precisions[bin]);
+            *age = *age * kept[bin] + hop as f64;
+        }
+        let (per_bin, news) = (TAU / length as f64, 2.0 * hop as f64 / frame.sizes.window() as f64);
+        let score = news * per_bin * sum(scores);
+        let information = news * per_bin * per_bin * lesson.coverage * sum(informations);
+        if !(score + information).is_finite() {
+            return 0.0;
+        }
+
+        let wander = (0.01_f64.powi(2) + (10.0 * doubt).powi(2)) * 1e-12 * hop as f64 / 512.0;
+        self.variance = 1.0 / (1.0 / (self.variance + wander).min(PRIOR_VARIANCE) + information);
+        self.pending += self.variance * (score - information * self.pending);
+        let estimate = (self.rate + self.pending).clamp(-FASTEST, FASTEST);
+        let needed = if self.rate == 0.0 { 5.0 } else { 2.0 };
+        let is_certain = estimate * estimate > needed * needed * self.variance && estimate.abs() > 1e-6;
+        let rate = if is_certain { estimate } else { 0.0 };
+        let correction = rate - self.rate;
+        (self.rate, self.pending) = (rate, estimate - rate);
+        correction
+    }
+
+    /// Adds to `change` what slides `response` on by a hop, and makes up for a `correction` of the rate.
+    #[inline(always)]
+    pub fn slide<T: Real>(&self, sizes: Sizes, change: &mut [Complex<T>], response: &[Complex<T>], correction: f64) {
+        let (per_bin, normalization) = (TAU / sizes.frame as f64, 1.0 / sizes.frame as f64);
+        let slide = self.rate * sizes.hop as f64;
+        for (bin, ((change, &response), age)) in change.iter_mut().zip(response).zip(&self.ages).enumerate() {
+            let angle = at_most(at_least(per_bin * f64::from(bin as i32) * (slide + correction * age), -2.0), 2.0);
+            // A rational form of exp(-j angle) - 1, whose turn keeps the magnitude exactly.
+            let tangent = 0.5 * angle * (1.0 + angle * angle * (1.0 / 12.0 + angle * angle * (1.0 / 120.0)));
+            let turn = Complex::new(tangent, 1.0) * (-2.0 * normalization * tangent / (1.0 + tangent * tangent));
+            *change += response * narrow::<T>(turn);
+        }
+    }
+}
