@@ -1,0 +1,169 @@
+//! The inverse covariance of the taps' inputs. It turns a gradient into a Newton step, so that convergence does not
+//! depend on the channel's colour.
+
+use super::history::{History, Layout, Source, Weights};
+use crate::block::{BLOCK, SlidingSum};
+use itl_core::simd::Simd;
+use itl_core::vectorized;
+
+/// The most symbols that an estimate draws on.
+const LONGEST: usize = 2048;
+/// The symbols over which a window fades in and out, which keeps strong frequencies from leaking into weak ones.
+const FADE: f32 = 32.0;
+
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Whitener {
+    /// Rows of [`Layout::width`].
+    inverse: Vec<f32>,
+    /// The mean of each tap's input.
+    pub means: Vec<f32>,
+}
+
+impl Whitener {
+    /// A whitener that allows no step until it is estimated.
+    pub fn new(layout: &Layout) -> Self {
+        Self { inverse: vec![0.0; layout.width * layout.width], means: vec![0.0; layout.width] }
+    }
+
+    pub fn reset(&mut self) {
+        self.inverse.fill(0.0);
+        self.means.fill(0.0);
+    }
+
+    pub fn copy_from(&mut self, other: &Self) {
+        self.inverse.copy_from_slice(&other.inverse);
+        self.means.copy_from_slice(&other.means);
+    }
+
+    /// The space that [`Self::estimate`] needs.
+    pub fn scratch(layout: &Layout) -> Vec<f32> {
+        vec![0.0; layout.rails.len() * (LONGEST + layout.reach + BLOCK)]
+    }
+
+    /// Estimates from up to `symbols` symbols before `now`. Without `feedback`, the feedback taps get no steps.
+    pub fn estimate(
+        &mut self,
+        (layout, history): (&Layout, &History),
+        now: i64,
+        symbols: usize,
+        feedback: bool,
+        scratch: &mut [f32],
+    ) {
+        let symbols = symbols.min(LONGEST);
+        let fade = |at: usize| ((at + 1).min(symbols - at) as f32 / FADE).min(1.0);
+        let scale = (0..symbols).map(|at| fade(at).powi(2)).sum::<f32>().sqrt().recip();
+        let length = symbols + layout.reach + BLOCK;
+        for (plane, (rail, window)) in layout.rails.iter().zip(scratch.chunks_exact_mut(length)).enumerate() {
+            window.fill(0.0);
+            if feedback || rail.source != Source::Decision {
+                let values = &history.plane(plane, now - symbols as i64)[..symbols];
+                for (at, (faded, value)) in window.iter_mut().zip(values).enumerate() {
+                    *faded = value * fade(at) * scale;
+                }
+            }
+        }
+        self.inverse.fill(0.0);
+        self.correlate(layout, scratch, symbols);
+        self.means.copy_from_slice(&self.inverse[layout.constant_tap() * layout.width..][..layout.width]);
+        if layout.is_tied {
+            self.make_circular(layout);
+        }
+
+        // Short windows misjudge the weak directions, and steps along them would be mostly noise.
+        let floor = 0.002 + (layout.unknowns() as f32 / symbols as f32).powi(2);
+        for rail in &layout.rails {
+            let is_idle = !feedback && rail.source == Source::Decision;
+            rail.taps
+                .clone()
+                .for_each(|tap| self.inverse[tap * (layout.width + 1)] += if is_idle { 1e9 } else { floor });
+        }
+        vectorized!(_ => self.invert(layout, scratch));
+    }
+
+    /// Fills the matrix with the covariance. Windows that end in zeros make it positive semidefinite.
+    fn correlate(&mut self, layout: &Layout, windows: &[f32], symbols: usize) {
+        let window = |plane: usize| &windows[plane * (symbols + layout.reach + BLOCK)..];
+        for (pair, earlier_rails) in layout.rails.chunks(2).enumerate() {
+            let earlier = [0, earlier_rails.len() - 1].map(|which| &window(2 * pair + which)[..symbols]);
+            for (plane, later_rail) in layout.rails.iter().enumerate() {
+                let longest = earlier_rails.iter().map(|rail| rail.oldest).max().unwrap_or(0);
+                for first_lag in (0..=longest).step_by(BLOCK) {
+                    let sums = vectorized!(simd => SlidingSum::of(simd, earlier, &window(plane)[first_lag..], 1));
+                    for (rail, sums) in earlier_rails.iter().zip(sums) {
+                        for (row, age) in rail.taps.clone().zip((0..=rail.oldest).rev()) {
+                            for (lag, sum) in (first_lag..=age).zip(sums) {
+                                let column = (later_rail.taps.start + later_rail.oldest).wrapping_sub(age - lag);
+                                if later_rail.taps.contains(&column) {
+                                    self.inverse[row * layout.width + column] = sum;
+                                    self.inverse[column * layout.width + row] = sum;
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives the covariance the symmetry of a complex one, so that whitening keeps tied taps tied.
+    fn make_circular(&mut self, layout: &Layout) {
+        let (half, width, matrix) = (layout.half, layout.width, &mut self.inverse);
+        for at in (0..half).flat_map(|row| (0..half).map(move |column| row * width + column)) {
+            let (right, below) = (at + half, at + half * width);
+            let (same, crossed) = ((matrix[at] + matrix[below + half]) / 2.0, (matrix[right] - matrix[below]) / 2.0);
+            (matrix[at], matrix[below + half], matrix[right], matrix[below]) = (same, same, crossed, -crossed);
+        }
+    }
+
+    /// Gauss-Jordan elimination in place, which a positive definite matrix allows without pivoting.
+    #[inline(always)]
+    fn invert(&mut self, layout: &Layout, scratch: &mut [f32]) {
+        let (width, size) = (layout.width, layout.half << usize::from(layout.is_complex));
+        let pivot_row = &mut scratch[..width];
+        for pivot in 0..size {
+            pivot_row.copy_from_slice(&self.inverse[pivot * width..][..width]);
+            let scale = std::mem::replace(&mut pivot_row[pivot], 1.0).recip();
+            pivot_row.iter_mut().for_each(|value| *value = super::flushed(*value * scale));
+            for row in self.inverse.chunks_exact_mut(width).take(size) {
+                let factor = row[pivot];
+                for (row, pivot_row) in row.as_chunks_mut::<BLOCK>().0.iter_mut().zip(pivot_row.as_chunks::<BLOCK>().0)
+                {
+                    *row = std::array::from_fn(|at| row[at] - factor * pivot_row[at]);
+                }
+                row[pivot] = -factor * scale;
+            }
+            self.inverse[pivot * width..][..width].copy_from_slice(pivot_row);
+        }
+        self.inverse.iter_mut().for_each(|value| *value = super::flushed(*value));
+    }
+
+    /// The Newton step for `gradient`.
+    #[inline(always)]
+    pub fn apply<S: Simd>(&self, simd: S, layout: &Layout, gradient: &Weights, step: &mut Weights) {
+        let (half, size) = (layout.half, layout.half << usize::from(layout.is_complex));
+        for at in (0..layout.width).step_by(BLOCK) {
+            let sums =
+                SlidingSum::of(simd, [&gradient[0][..size], &gradient[1][..size]], &self.inverse[at..], layout.width);
+            step[0][at..at + BLOCK].copy_from_slice(&sums[0]);
+            step[1][at..at + BLOCK].copy_from_slice(&sums[1]);
+        }
+        if layout.is_tied {
+            let [(re_to_re, im_to_re), (re_to_im, im_to_im)] = step.each_mut().map(|axis| axis.split_at_mut(half));
+            for (first, second) in re_to_re.iter_mut().zip(im_to_im) {
+                *first = (*first + *second) / 2.0;
+                *second = *first;
+            }
+            for (first, second) in re_to_im.iter_mut().zip(im_to_re) {
+                *first = (*first - *second) / 2.0;
+                *second = -*first;
+            }
+        }
+    }
+
+    /// Whether a saved whitener fits `layout`. A step that its values spoil is caught where it is taken.
+    #[cfg(feature = "serde")]
+    pub fn is_sound(&self, layout: &Layout) -> bool {
+        self.inverse.len() == layout.width * layout.width && self.means.len() == layout.width
+    }
+}

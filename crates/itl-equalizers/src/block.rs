@@ -1,0 +1,227 @@
+//! Vector arithmetic on blocks of consecutive symbols. Every lane is computed alike, so a value does not depend on
+//! how much of its block has arrived.
+
+use itl_core::Complex32;
+use itl_core::simd::{MOST_LANES, Select, Simd, SimdBase, SimdFloat, Vector, load, polynomial, store};
+use std::f32::consts::TAU;
+
+/// The symbols in a block.
+pub const BLOCK: usize = MOST_LANES;
+
+/// A value for each symbol of a block.
+pub type Row = [f32; BLOCK];
+
+/// A complex value for each symbol of a block: the real parts, then the imaginary ones.
+pub type Block = [Row; 2];
+
+pub type Reals<S> = Vector<f32, S>;
+
+/// The complex value in `lane`.
+#[inline(always)]
+pub fn point(block: &Block, lane: usize) -> Complex32 {
+    Complex32::new(block[0][lane], block[1][lane])
+}
+
+/// Writes the complex value in `lane`.
+#[inline(always)]
+pub fn set_point(block: &mut Block, lane: usize, value: Complex32) {
+    (block[0][lane], block[1][lane]) = (value.re, value.im);
+}
+
+/// The first lane of each vector in a block.
+#[inline(always)]
+pub fn parts<S: Simd>() -> impl Iterator<Item = usize> {
+    (0..BLOCK / Reals::<S>::LEN).map(|part| part * Reals::<S>::LEN)
+}
+
+#[inline(always)]
+pub fn splat<S: Simd>(simd: S, value: f32) -> Reals<S> {
+    SimdBase::splat(simd, value)
+}
+
+/// `first`, `first + 1` and so on.
+#[inline(always)]
+pub fn count_from<S: Simd>(simd: S, first: usize) -> Reals<S> {
+    const COUNT: Row = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+    load(simd, &COUNT, first)
+}
+
+/// A vector of complex numbers.
+#[derive(Clone, Copy)]
+pub struct Points<S: Simd> {
+    pub re: Reals<S>,
+    pub im: Reals<S>,
+}
+
+impl<S: Simd> Points<S> {
+    #[inline(always)]
+    pub fn splat(simd: S, value: Complex32) -> Self {
+        Self { re: splat(simd, value.re), im: splat(simd, value.im) }
+    }
+
+    #[inline(always)]
+    pub fn load(simd: S, block: &Block, at: usize) -> Self {
+        Self { re: load(simd, &block[0], at), im: load(simd, &block[1], at) }
+    }
+
+    #[inline(always)]
+    pub fn store(self, block: &mut Block, at: usize) {
+        store(self.re, &mut block[0], at);
+        store(self.im, &mut block[1], at);
+    }
+
+    /// The points of the unit circle at these angles, in turns.
+    #[inline(always)]
+    pub fn on_circle(turns: Reals<S>) -> Self {
+        const SINE: &[f64] = &[1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0, -1.0 / 39_916_800.0];
+        const COSINE: &[f64] =
+            &[1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0, -1.0 / 3_628_800.0, 1.0 / 479_001_600.0];
+        // The series are short enough at half the angle.
+        let half = (turns - turns.round_ties_even()) * (TAU / 2.0);
+        let root = Self { re: polynomial(half * half, COSINE), im: polynomial(half * half, SINE) * half };
+        root.times(root)
+    }
+
+    /// The angle in turns, to within 2e-4.
+    #[inline(always)]
+    pub fn angle(self, simd: S) -> Reals<S> {
+        let (across, up) = (self.re.abs(), self.im.abs());
+        let ratio = across.min(up) / across.max(up).max(f32::MIN_POSITIVE);
+        let octant = polynomial(ratio * ratio, &[0.158_42, -0.045_95, 0.012_63]) * ratio;
+        let quadrant = up.simd_gt(across).select(splat(simd, 0.25) - octant, octant);
+        self.re.simd_lt(0.0).select(splat(simd, 0.5) - quadrant, quadrant).copysign(self.im)
+    }
+
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Self {
+        Self { re: self.re.mul_sub(other.re, self.im * other.im), im: self.re.mul_add(other.im, self.im * other.re) }
+    }
+
+    #[inline(always)]
+    pub fn conj(self) -> Self {
+        Self { re: self.re, im: -self.im }
+    }
+
+    #[inline(always)]
+    pub fn plus(self, other: Self) -> Self {
+        Self { re: self.re + other.re, im: self.im + other.im }
+    }
+
+    #[inline(always)]
+    pub fn minus(self, other: Self) -> Self {
+        Self { re: self.re - other.re, im: self.im - other.im }
+    }
+
+    #[inline(always)]
+    pub fn scale(self, factor: Reals<S>) -> Self {
+        Self { re: self.re * factor, im: self.im * factor }
+    }
+
+    #[inline(always)]
+    pub fn norm_sqr(self) -> Reals<S> {
+        self.re.mul_add(self.re, self.im * self.im)
+    }
+}
+
+/// Two sliding sums over the same data: `sum[axis][lane] += Σ weights[axis][k] · data[k · stride + lane]`.
+///
+/// Filtering, gradients, correlations and matrix products are all this one loop.
+pub struct SlidingSum<S: Simd> {
+    simd: S,
+    /// Even and odd terms go to separate sums, so that neither waits for the other.
+    sums: [[[Reals<S>; 4]; 2]; 2],
+}
+
+impl<S: Simd> SlidingSum<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self { simd, sums: [[[splat(simd, 0.0); 4]; 2]; 2] }
+    }
+
+    /// The sums of one run of weights.
+    #[inline(always)]
+    pub fn of(simd: S, weights: [&[f32]; 2], data: &[f32], stride: usize) -> Block {
+        let mut sum = Self::new(simd);
+        sum.add(weights, data, stride);
+        sum.total()
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, [first, second]: [&[f32]; 2], mut data: &[f32], stride: usize) {
+        let ((first, first_rest), (second, second_rest)) = (first.as_chunks::<2>(), second.as_chunks::<2>());
+        for (first, second) in first.iter().zip(second) {
+            let both = &data[..stride + BLOCK];
+            self.add_term(0, [first[0], second[0]], both);
+            self.add_term(1, [first[1], second[1]], &both[stride..]);
+            data = data.get(2 * stride..).unwrap_or_default();
+        }
+        if let ([first], [second]) = (first_rest, second_rest) {
+            self.add_term(0, [*first, *second], data);
+        }
+    }
+
+    #[inline(always)]
+    fn add_term(&mut self, parity: usize, weights: [f32; 2], data: &[f32]) {
+        let data = &data[..BLOCK];
+        for (part, at) in parts::<S>().enumerate() {
+            let values: Reals<S> = load(self.simd, data, at);
+            for (sums, weight) in self.sums[parity].iter_mut().zip(weights) {
+                sums[part] = values.mul_add(weight, sums[part]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn total(self) -> Block {
+        let mut block = Block::default();
+        let [even, odd] = self.sums;
+        for (part, at) in parts::<S>().enumerate() {
+            Points::<S> { re: even[0][part] + odd[0][part], im: even[1][part] + odd[1][part] }.store(&mut block, at);
+        }
+        block
+    }
+}
+
+/// The inner product of two slices of whole blocks.
+#[inline(always)]
+pub fn dot<S: Simd>(simd: S, first: &[f32], second: &[f32]) -> f32 {
+    let mut sum = splat(simd, 0.0);
+    for (first, second) in first.chunks_exact(Reals::<S>::LEN).zip(second.chunks_exact(Reals::<S>::LEN)) {
+        sum = Reals::<S>::from_slice(simd, first).mul_add(Reals::<S>::from_slice(simd, second), sum);
+    }
+    sum.reduce_sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use itl_core::vectorized;
+
+    #[test]
+    fn sliding_sums_match_the_plain_loop() {
+        let data: Vec<f32> = (0..400).map(|index| (index as f32).sin()).collect();
+        for (count, stride) in [(0, 1), (1, 1), (8, 1), (31, 1), (7, 48)] {
+            let weights = [&data[100..100 + count], &data[200..200 + count]];
+            let found = vectorized!(simd => SlidingSum::of(simd, weights, &data, stride));
+            for (row, weights) in found.iter().zip(weights) {
+                for (lane, found) in row.iter().enumerate() {
+                    let plain: f32 = (0..count).map(|term| weights[term] * data[term * stride + lane]).sum();
+                    assert!((found - plain).abs() < 1e-5);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_circle_and_its_angles_match_the_standard_library() {
+        for step in -700..700 {
+            let turns = step as f32 / 347.0;
+            let (re, im, angle) = vectorized!(simd => {
+                let points = Points::on_circle(splat(simd, turns));
+                (points.re[0], points.im[0], Points::angle(points, simd)[0])
+            });
+            assert!((Complex32::new(re, im) - Complex32::cis(TAU * turns)).norm() < 2e-6);
+            assert!(((angle - turns) - (angle - turns).round()).abs() < 2e-4);
+        }
+    }
+}
