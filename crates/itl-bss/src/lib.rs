@@ -8,8 +8,10 @@ mod ica;
 mod methods;
 mod metrics;
 mod model;
+mod online;
 mod parzen;
 mod progress;
+mod rotation;
 #[cfg(feature = "serde")]
 mod saved_rows;
 mod signals;
@@ -23,5 +25,9 @@ pub use itl_core::{Complex, Complex32, Complex64, Error, Real, Result, Sample};
 pub use metrics::{amari_index, matched_correlation, signal_to_interference};
 pub use model::Model;
 pub use nalgebra::DMatrix;
+pub use online::{
+    AdaptiveWhitening, DualGradient, DualScore, NaturalGradient, Nonlinearity, OnlineIca, Rule, StochasticGradient,
+};
 pub use progress::{Progress, Status};
+pub use rotation::CorrentropyRotation;
 pub use signals::Signals;
