@@ -84,17 +84,13 @@ fn fit_robustly<W: Working>(request: &Request, monitor: &mut Monitor) -> Result<
     let mut whitening = Whitening::<f64>::new(source, Some(FIRST_LIMIT))?;
     if let Some(count) = reduced_size(request, &whitening)? {
         // The principal components must be those of the bulk, not of the outliers.
-        let (correction, _) = entropy::whiten_robustly(&mut whitening.apply::<W>(source, Some(GROSS_LIMIT)))?;
-        whitening.append(&correction)?;
+        whitening.append(&entropy::robust_whitening(whitening.apply::<W>(source, Some(GROSS_LIMIT)))?)?;
         whitening.keep_strongest(count)?;
     }
-    let mut data = whitening.apply::<W>(source, Some(GROSS_LIMIT));
-    let (correction, clipping) = entropy::whiten_robustly(&mut data)?;
-    whitening.append(&correction)?;
-    let start = white_start(request, &whitening)?;
-    let (unmixing, status) = entropy::separate(&mut data, &clipping, start, request.tolerance, monitor)?;
-    let status = qualified(status, &data, &unmixing);
-    whitening.append(&unmixing)?;
+    let (data, start) = (whitening.apply::<W>(source, Some(GROSS_LIMIT)), white_start(request, &whitening)?);
+    let found = entropy::separate(data, start, request.tolerance, monitor)?;
+    let status = qualified(found.status, &found.data, &found.unmixing);
+    whitening.append(&(found.unmixing * found.whitening))?;
     if whitening.moments.limited {
         whitening.remeasure(source, GROSS_LIMIT)?;
     }

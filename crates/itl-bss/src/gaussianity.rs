@@ -18,7 +18,11 @@ pub fn has_two_gaussians<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>, p
         let fitted = data.rows() as f64 * part.samples() as f64 / data.samples() as f64;
         let limit = (20.0 + 3.0 * fitted) / (2.0 * part.samples() as f64);
         let densities = Density::of_outputs(part, &unmixing);
-        densities.chunks(parts).filter(|rows| rows.iter().all(|row| row.negentropy() < limit)).count() >= 2
+        densities
+            .chunks(parts)
+            .filter(|rows| rows.iter().all(|row| row.variance() > 0.3 / BANDWIDTH.powi(2) && row.negentropy() < limit))
+            .count()
+            >= 2
     };
     // A few samples clear most recordings.
     let few = 2048;

@@ -45,7 +45,7 @@ pub enum Method {
     /// Minimizes the sum of the sources' Parzen entropies less `log |det W|`, which is their mutual information.
     ///
     /// It learns each source's density and kernel width, and sets outliers aside. An iteration costs O(n² T). The
-    /// tolerance, by default 0.01, bounds the log-likelihood in nats that each source still stands to gain.
+    /// tolerance, by default 0.005, bounds the mean squared distance from the optimum, in standard errors of the entries.
     #[default]
     Entropy,
     /// The fixed-point rule `w = E[z g(w·z)] - E[g'(w·z)] w` of Hyvärinen (1999), on white signals `z`.
@@ -127,7 +127,7 @@ impl Ica {
         let limit = self.max_iterations.unwrap_or(1000);
         check::that("max_iterations", limit, limit > 0, "at least 1")?;
         let tolerance = self.tolerance.unwrap_or(match self.method {
-            Method::Entropy => 0.01,
+            Method::Entropy => 0.005,
             Method::FastIca(_) => 1e-4,
             Method::Picard(_) => 1e-7,
             Method::Jade => 1e-5,

@@ -173,16 +173,18 @@ impl Density {
         binned - LN_2 + self.share_beyond_reach * (self.samples.ln() + LONE_ENTROPY)
     }
 
-    /// How far the entropy falls short of a Gaussian's of the same variance.
-    pub fn negentropy(&self) -> f64 {
-        if self.share_beyond_reach > 0.0 {
-            return f64::INFINITY;
-        }
+    /// The variance, the kernel's included.
+    pub fn variance(&self) -> f64 {
         let mean_of = |function: &dyn Fn(f64) -> f64| -> f64 {
             self.probabilities.iter().enumerate().map(|(bin, share)| share * function(bin as f64 / 2.0)).sum()
         };
         let mean = mean_of(&|value| value);
-        (TAU * E * mean_of(&|value| (value - mean).powi(2))).ln() / 2.0 - self.entropy()
+        if self.share_beyond_reach > 0.0 { f64::INFINITY } else { mean_of(&|value| (value - mean).powi(2)) }
+    }
+
+    /// How far the entropy falls short of a Gaussian's of the same variance.
+    pub fn negentropy(&self) -> f64 {
+        (TAU * E * self.variance()).ln() / 2.0 - self.entropy()
     }
 
     pub fn scores<W: Working>(&self) -> Scores<W> {

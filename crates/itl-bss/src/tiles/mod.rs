@@ -107,6 +107,10 @@ impl<W: Working> Tiles<W> {
         (self.0.len() - 1) * TILE + self.0[self.0.len() - 1].len
     }
 
+    pub fn at(&self, row: usize, position: usize) -> W {
+        self.0[position / TILE].rows[row][position % TILE]
+    }
+
     /// The values of one signal.
     pub fn row(&self, row: usize) -> impl Iterator<Item = W> {
         self.0.iter().flat_map(move |tile| tile.rows[row][..tile.len].iter().copied())
@@ -131,6 +135,16 @@ impl<W: Working> Tiles<W> {
         }))
     }
 
+    pub fn covariance(&self) -> DMatrix<f64> {
+        let mean = self.mean(|tiles| {
+            let (mut ones, mut sums) = (Tile::zeros(1, TILE), DMatrix::zeros(self.rows(), 1));
+            ones.rows[0].fill(W::ONE);
+            tiles.iter().for_each(|tile| add_outer(tile, &ones, &mut sums, 0));
+            sums
+        });
+        self.second_moments() - &mean * mean.transpose()
+    }
+
     /// Replaces the signals by the square `matrix` times them.
     pub fn transform(&mut self, matrix: &DMatrix<f64>) {
         let (weights, rows) = (Weights::new(matrix), self.rows());
@@ -147,29 +161,43 @@ impl<W: Working> Tiles<W> {
 
     /// A copy of at most `count` samples, from all over the signals.
     pub fn thinned(&self, count: usize) -> Self {
-        let positions: Vec<usize> = spread_positions(self.samples(), count).collect();
+        self.select(&spread_positions(self.samples(), count).collect::<Vec<_>>())
+    }
+
+    /// A copy of the samples at these positions, of which there is at least one.
+    pub fn select(&self, positions: &[usize]) -> Self {
         Self(parallel::map(positions.chunks(TILE), |positions| {
             let mut thin = Tile::zeros(self.rows(), positions.len());
             for (index, row) in thin.rows.iter_mut().enumerate() {
-                for (value, position) in row.iter_mut().zip(positions) {
-                    *value = self.0[position / TILE].rows[index][position % TILE];
+                for (value, &position) in row.iter_mut().zip(positions) {
+                    *value = self.at(index, position);
                 }
             }
             thin
         }))
     }
 
-    /// Takes out the samples at these ascending positions, which must leave some. The last samples fill the gaps.
+    /// Takes out the samples at these ascending positions, which must leave some.
     pub fn remove(&mut self, positions: &[usize]) {
-        for &position in positions.iter().rev() {
-            let last = self.samples() - 1;
-            for row in 0..self.rows() {
-                self.0[position / TILE].rows[row][position % TILE] = self.0[last / TILE].rows[row][last % TILE];
-                self.0[last / TILE].rows[row][last % TILE] = W::ZERO;
+        let Some(&first) = positions.first() else { return };
+        let (ends, left) = (positions[1..].iter().copied().chain([self.samples()]), self.samples() - positions.len());
+        let mut to = first;
+        for (mut from, end) in positions.iter().map(|position| position + 1).zip(ends) {
+            while from < end {
+                let count = (end - from).min(TILE - from % TILE).min(TILE - to % TILE);
+                let (span, at) = (from % TILE..from % TILE + count, to % TILE);
+                match self.0.get_disjoint_mut([from / TILE, to / TILE]) {
+                    Ok([source, target]) => (target.rows.iter_mut().zip(&source.rows))
+                        .for_each(|(target, source)| target[at..at + count].copy_from_slice(&source[span.clone()])),
+                    Err(_) => self.0[to / TILE].rows.iter_mut().for_each(|row| row.copy_within(span.clone(), at)),
+                }
+                (from, to) = (from + count, to + count);
             }
-            self.0[last / TILE].len -= 1;
-            self.0.truncate(last.div_ceil(TILE));
         }
+        self.0.truncate(left.div_ceil(TILE));
+        let last = &mut self.0[(left - 1) / TILE];
+        last.len = (left - 1) % TILE + 1;
+        last.rows.iter_mut().for_each(|row| row[last.len..].fill(W::ZERO));
     }
 }
 

@@ -3,50 +3,112 @@
 //! The kernel width is fixed at one, so the length of a row of the matrix is its source's inverse bandwidth, and is
 //! optimized with everything else.
 
+mod clipping;
 mod objective;
 mod outliers;
 mod sweeps;
 
-pub use outliers::whiten_robustly;
-
 use super::{fastica, lbfgs::minimize};
 use crate::{
     Status,
+    algebra::{inverse, unit_rows},
     progress::{Goal, Monitor},
     tiles::{Tiles, Working},
 };
+use clipping::Clipped;
 use itl_core::Result;
 use nalgebra::DMatrix;
-use objective::MutualInformation;
-use outliers::Clipping;
+use objective::{Balance, MutualInformation};
+use outliers::{Outliers, surplus_silence};
 
 /// The kernel width at the start, for sources of unit variance.
 const FIRST_BANDWIDTH: f64 = 0.35;
-/// The smoothing of the first descent, whose wide kernels leave few local minima.
-const FIRST_SMOOTHING: f64 = 0.2;
+/// The early descents have wide kernels, which leave few local minima.
+const EARLY: Balance = Balance { smoothing: 0.2, ridge: 3e-3, gaussian_share: 0.4 };
+const ROUGH: Goal = Goal { tolerance: 0.1, most_iterations: 50 };
+/// The last smoothing where sources are not independent. Narrow kernels would fit the baseline and neglect the bursts.
+const CAUTIOUS_SMOOTHING: f64 = 0.3;
+/// More outliers than this share may have misled the search, which then starts over without them.
+const MISLEADING_SHARE: f64 = 0.02;
+const MOST_RESTARTS: usize = 3;
+/// How much further out each stage clips, while more than `FEW` of the samples lie beyond.
+const RELAXATION: f64 = 8.0;
+const FEW: f64 = 0.002;
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+/// The result of [`separate`].
+pub struct Separation<W> {
+    /// The samples that were kept, whitened anew by `whitening`.
+    pub data: Tiles<W>,
+    pub whitening: DMatrix<f64>,
+    /// The matrix that separates `data`.
+    pub unmixing: DMatrix<f64>,
+    pub status: Status,
 }
 
-/// Separates `data`, which [`whiten_robustly`] left clipped.
+/// The matrix that whitens the bulk of `data`, whatever its outliers.
+pub fn robust_whitening<W: Working>(mut data: Tiles<W>) -> Result<DMatrix<f64>> {
+    data.remove(&surplus_silence(&data));
+    Ok(Clipped::whiten(data)?.1)
+}
+
 pub fn separate<W: Working>(
-    data: &mut Tiles<W>,
-    clipping: &Clipping<W>,
+    mut data: Tiles<W>,
     start: Option<DMatrix<f64>>,
     tolerance: f64,
     monitor: &mut Monitor,
-) -> Result<(DMatrix<f64>, Status)> {
-    let mut unmixing = start.unwrap_or_else(|| fastica::warm_start(data, monitor)) / FIRST_BANDWIDTH;
+) -> Result<Separation<W>> {
+    data.remove(&surplus_silence(&data));
+    let mut whitening = DMatrix::identity(data.rows(), data.rows());
+    let mut restarts = 0;
+    let (mut clipped, mut unmixing, mut outliers) = loop {
+        let (mut clipped, correction) = Clipped::whiten(data)?;
+        whitening = correction * whitening;
+        let start = match &start {
+            Some(start) => unit_rows(start * inverse(&whitening)?),
+            None => fastica::warm_start(&clipped.data, monitor),
+        };
+        let unmixing = search(&clipped.data, start, monitor);
+        let outliers = relax_and_reject(&mut clipped, &unmixing)?;
+        if outliers.broad_share < MISLEADING_SHARE || restarts == MOST_RESTARTS || monitor.halt().is_some() {
+            break (clipped, unmixing, outliers);
+        }
+        clipped.relax(f64::INFINITY);
+        (data, restarts) = (clipped.data, restarts + 1);
+    };
+
+    // A sample far out on one source stays within another's kernels only if the matrix is already accurate.
+    while clipped.share_beyond(1.0) > 0.0 {
+        unmixing = descend_roughly(&clipped.data, unmixing, monitor);
+        outliers = relax_and_reject(&mut clipped, &unmixing)?;
+    }
+
+    // More samples support narrower kernels.
+    let supported = (0.06 * (1000.0 / clipped.data.samples() as f64).sqrt()).clamp(0.02, EARLY.smoothing);
+    let smoothing = if outliers.has_shared_bursts { CAUTIOUS_SMOOTHING } else { supported };
+    let mut objective = MutualInformation::new(&clipped.data, Balance { smoothing, ridge: 1e-4, gaussian_share: 0.3 });
+    let (unmixing, status) = minimize(&mut objective, unmixing, Goal::within(tolerance), monitor);
+    // Lone samples make the loss rough, so its minimum may be a point where the slope is not zero but no step gains.
+    let status = if status == Status::Stalled { Status::Converged } else { status };
+    Ok(Separation { data: clipped.data, whitening, unmixing, status })
+}
+
+/// From rows of unit length to the neighbourhood of the best minimum.
+fn search<W: Working>(data: &Tiles<W>, start: DMatrix<f64>, monitor: &mut Monitor) -> DMatrix<f64> {
+    let mut unmixing = start / FIRST_BANDWIDTH;
     if monitor.halt().is_none() {
         sweeps::rotate_pairs(data, &mut unmixing);
     }
-    let rough = Goal { tolerance: knob("TOL1", 0.01), most_iterations: knob("IT1", 100.0) as usize };
-    let (unmixing, _) = minimize(&mut MutualInformation::new(data, FIRST_SMOOTHING), unmixing, rough, monitor);
+    descend_roughly(data, unmixing, monitor)
+}
 
-    // More samples support narrower kernels.
-    let smoothing = (0.06 * (1000.0 / data.samples() as f64).sqrt()).clamp(0.02, FIRST_SMOOTHING);
-    clipping.undo(data);
-    outliers::reject(data, &unmixing)?;
-    Ok(minimize(&mut MutualInformation::new(data, smoothing), unmixing, Goal::within(tolerance), monitor))
+fn descend_roughly<W: Working>(data: &Tiles<W>, unmixing: DMatrix<f64>, monitor: &mut Monitor) -> DMatrix<f64> {
+    minimize(&mut MutualInformation::new(data, EARLY), unmixing, ROUGH, monitor).0
+}
+
+/// Lets the clipped samples out by one stage, and drops those that then prove outliers.
+fn relax_and_reject<W: Working>(clipped: &mut Clipped<W>, unmixing: &DMatrix<f64>) -> Result<Outliers> {
+    clipped.relax(if clipped.share_beyond(RELAXATION) > FEW { RELAXATION } else { f64::INFINITY });
+    let outliers = Outliers::find(&clipped.data, unmixing)?;
+    clipped.remove(&outliers.positions);
+    Ok(outliers)
 }

@@ -1,7 +1,13 @@
-//! The loss `sum_i H(y_i) / (1 - smoothing) - log |det W| + RIDGE |W|² / 2`.
+//! The loss that the default descends. With `C` the covariance of the outputs `y = W z`, it is
+//!
+//! ```text
+//! (1 - g) (sum_i H(y_i) / (1 - smoothing) + ridge |W|² / 2)  +  g sum_i log(C_ii) / 2  -  log |det W|
+//! ```
+//!
+//! The second term is the entropy that Gaussian outputs would have. It too is least for independent sources.
 
 use crate::{
-    algebra::log_determinant,
+    algebra::{log_determinant, scale_rows},
     methods::{
         lbfgs::{Curvature, Objective, Slope},
         scores::statistics,
@@ -11,15 +17,24 @@ use crate::{
 };
 use nalgebra::DMatrix;
 
-/// Keeps the kernels of discrete sources from narrowing without end.
-const RIDGE: f64 = 1e-4;
 /// How many iterations share one measurement of the curvature, which costs as much as the gradient.
 const CURVATURE_LIFE: usize = 4;
 
+/// The weights in the loss.
+#[derive(Clone, Copy)]
+pub struct Balance {
+    /// For a Gaussian source, the kernel's share of the smoothed variance.
+    pub smoothing: f64,
+    /// Keeps the kernels of discrete and sparse sources from narrowing without end.
+    pub ridge: f64,
+    /// `g`. A learnt density has flat tails, in which one source's bursts could hide in another at no cost.
+    pub gaussian_share: f64,
+}
+
 pub struct MutualInformation<'a, W> {
     data: &'a Tiles<W>,
-    /// For a Gaussian source, the kernel's share of the smoothed variance.
-    smoothing: f64,
+    covariance: DMatrix<f64>,
+    balance: Balance,
     densities: Vec<Density>,
     /// The mean square of output j, weighted by the squared scores of output i, over the squared length of row j.
     spreads: DMatrix<f64>,
@@ -27,49 +42,56 @@ pub struct MutualInformation<'a, W> {
 }
 
 impl<'a, W: Working> MutualInformation<'a, W> {
-    pub fn new(data: &'a Tiles<W>, smoothing: f64) -> Self {
-        Self { data, smoothing, densities: Vec::new(), spreads: DMatrix::zeros(0, 0), slopes_taken: 0 }
+    pub fn new(data: &'a Tiles<W>, balance: Balance) -> Self {
+        let covariance = data.covariance();
+        Self { data, covariance, balance, densities: Vec::new(), spreads: DMatrix::zeros(0, 0), slopes_taken: 0 }
     }
 }
 
 impl<W: Working> Objective for MutualInformation<'_, W> {
     fn loss(&mut self, unmixing: &DMatrix<f64>) -> f64 {
+        let Balance { smoothing, ridge, gaussian_share } = self.balance;
         self.densities = Density::of_outputs(self.data, unmixing);
         let entropy: f64 = self.densities.iter().map(Density::entropy).sum();
-        entropy / (1.0 - self.smoothing) - log_determinant(unmixing) + RIDGE * unmixing.norm_squared() / 2.0
+        let learnt = entropy / (1.0 - smoothing) + ridge * unmixing.norm_squared() / 2.0;
+        let variances = (unmixing * &self.covariance).component_mul(unmixing).column_sum();
+        let gaussian = variances.map(f64::ln).sum() / 2.0;
+        (1.0 - gaussian_share) * learnt + gaussian_share * gaussian - log_determinant(unmixing)
     }
 
     fn slope(&mut self, unmixing: &DMatrix<f64>) -> Slope {
-        let (size, smoothing) = (unmixing.nrows(), self.smoothing);
+        let (Balance { smoothing, ridge, gaussian_share }, size) = (self.balance, unmixing.nrows());
         let scores: Vec<_> = self.densities.iter().map(Density::scores).collect();
         let with_squares = self.slopes_taken.is_multiple_of(CURVATURE_LIFE);
         self.slopes_taken += 1;
-        let found =
-            statistics(self.data, unmixing, with_squares, &|output, row, len| [scores[output].apply(row, len), 0.0]);
-        let gram = unmixing * unmixing.transpose();
+        let score = |output: usize, row: &mut _, len| [scores[output].apply(row, len), 0.0];
+        let found = statistics(self.data, unmixing, with_squares, &score);
+        let (gram, covariance) = (unmixing * unmixing.transpose(), unmixing * &self.covariance * unmixing.transpose());
         if with_squares {
-            let relative =
-                |row, column, squares| squares / f64::max(found.means[(row, 0)], 1e-300) / gram[(column, column)];
-            self.spreads = found.squares.map_with_location(relative);
+            self.spreads = found.squares.map_with_location(|row, column, squares| {
+                squares / found.means[(row, 0)].max(f64::MIN_POSITIVE) / gram[(column, column)]
+            });
         }
 
         // At the best kernel width, the mean slope of the scores is the smoothing.
-        let raw = |row, column| {
-            (smoothing / (1.0 - smoothing) * self.spreads[(row, column)] + RIDGE) * gram[(column, column)]
-        };
-        let blocks = DMatrix::from_fn(size, size, |row, column| {
-            if row == column {
-                return 2.0 * (smoothing + RIDGE * gram[(row, row)]);
-            }
-            raw(row, column) * f64::max(1.0, 1.05 / (raw(row, column) * raw(column, row)).sqrt())
+        let raw = self.spreads.map_with_location(|row, column, spread| {
+            let learnt = (smoothing / (1.0 - smoothing) * spread + ridge) * gram[(column, column)];
+            (1.0 - gaussian_share) * learnt + gaussian_share * covariance[(column, column)] / covariance[(row, row)]
         });
-        let gradient =
-            found.cross * unmixing.transpose() / (1.0 - smoothing) - DMatrix::identity(size, size) + gram * RIDGE;
+        let blocks = raw.map_with_location(|row, column, own| {
+            if row == column {
+                return 2.0 * (1.0 - gaussian_share) * (smoothing + ridge * gram[(row, row)]);
+            }
+            own * f64::max(1.0, 1.05 / (own * raw[(column, row)]).sqrt())
+        });
+        let learnt = found.cross * unmixing.transpose() / (1.0 - smoothing) + gram * ridge;
+        let gaussian = scale_rows(covariance.clone(), |row| covariance[(row, row)].recip());
+        let gradient = learnt * (1.0 - gaussian_share) + gaussian * gaussian_share - DMatrix::identity(size, size);
         Slope { gradient, curvature: Curvature::Blocks(blocks), new_loss: None }
     }
 
     fn residual(&self, gradient: &DMatrix<f64>, direction: &DMatrix<f64>) -> f64 {
-        self.data.samples() as f64 * gradient.dot(direction) / gradient.nrows() as f64
+        self.data.samples() as f64 * gradient.dot(direction) / gradient.len() as f64
     }
 
     fn rounding(&self) -> f64 {
@@ -93,6 +115,7 @@ mod tests {
     fn the_gradient_matches_finite_differences() {
         let direction = DMatrix::from_fn(3, 3, |row, column| ((row + 5 * column * column) as f64).cos());
         let unmixing = DMatrix::identity(3, 3) * 3.0 + direction.transpose();
-        assert_gradient_matches(&mut MutualInformation::new(&white_tiles(), 0.1), &unmixing, &direction);
+        let balance = Balance { smoothing: 0.1, ridge: 0.01, gaussian_share: 0.3 };
+        assert_gradient_matches(&mut MutualInformation::new(&white_tiles(), balance), &unmixing, &direction);
     }
 }

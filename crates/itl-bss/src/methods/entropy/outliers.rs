@@ -1,96 +1,60 @@
-//! Keeping outliers from moving the fit: first by clipping every far sample, then by dropping those that fit no source.
+//! Finding the samples that fit no source.
 
 use crate::{
-    algebra::{eigen, inverse_root, quantile},
-    tiles::{Row, TILE, Tile, Tiles, Weights, Working, add_self_outer, mirrored, pieces, total},
-    whitening::mean_and_covariance,
+    algebra::{eigen, quantile},
+    tiles::{TILE, Tile, Tiles, Weights, Working},
 };
-use itl_core::{Result, parallel, vectorized};
+use itl_core::Result;
 use nalgebra::DMatrix;
 
-/// The factor, at most one, by which each sample was drawn towards the centre.
-pub struct Clipping<W>(Vec<Row<W>>);
+/// Samples that are extreme in several outputs. A heavy-tailed source is extreme in its own alone.
+pub struct Outliers {
+    /// In ascending order, and fewer than half of all.
+    pub positions: Vec<usize>,
+    /// The share of all samples that are extreme in most outputs.
+    pub broad_share: f64,
+    /// Whether real bursts fill several outputs too often for chance, so that the sources cannot all be independent.
+    pub has_shared_bursts: bool,
+}
 
-impl<W: Working> Clipping<W> {
-    /// Clips at one and a half times the radius that holds nine samples in ten.
-    fn of(data: &Tiles<W>) -> Self {
-        let mut rows: Vec<Row<W>> = data.map(|tiles| tiles.iter().map(radii).collect::<Vec<_>>()).concat();
-        let mut all: Vec<f64> = rows.iter().flat_map(|row| row.map(W::as_f64)).take(data.samples()).collect();
-        // Where nine in ten lie at the centre, the mean still tells the size of the rest.
-        let floor = 0.1 * all.iter().map(|radius| radius.min(100.0)).sum::<f64>() / all.len() as f64;
-        let limit = W::of(floor.max(1.5 * quantile(&mut all, 0.9)));
-        for (row, tile) in rows.iter_mut().zip(&data.0) {
-            row[..tile.len].iter_mut().for_each(|radius| *radius = limit / radius.max(limit));
+impl Outliers {
+    /// A real burst, such as a heartbeat, may fill several outputs too. But it lasts, and leaves other directions alone.
+    pub fn find<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Result<Self> {
+        let (extremes, size) = (count_extremes(data, unmixing), data.rows() as u16);
+        let lasts = |at: usize| at > 0 && extremes[at - 1] > 0 && extremes.get(at + 1).is_some_and(|&next| next > 0);
+        let is_broad = |at: usize| extremes[at] > 3 * size / 4;
+        // Among many heavy-tailed sources, a few are extreme together by chance.
+        let suspects = (0..extremes.len()).filter(|&at| extremes[at] >= (size / 4).max(2));
+        let (bursts, mut positions): (Vec<usize>, Vec<usize>) = suspects.partition(|&at| lasts(at) && !is_broad(at));
+        let are_real = leave_a_direction_alone(data, &bursts)?;
+        let has_shared_bursts = are_real && 5 * bursts.len() > extremes.iter().filter(|&&count| count > 0).count();
+        if !are_real {
+            positions.extend(bursts);
+            positions.sort_unstable();
         }
-        Self(rows)
-    }
-
-    /// The sums of products of the clipped rows, over a last row of the factors.
-    fn sums(&self, data: &Tiles<W>) -> DMatrix<f64> {
-        let rows = data.rows();
-        mirrored(total(parallel::map(pieces(data.0.len(), rows), |piece| {
-            let (mut clipped, mut sums) = (Tile::zeros(rows + 1, 0), DMatrix::zeros(rows + 1, rows + 1));
-            for (tile, factors) in data.0[piece.clone()].iter().zip(&self.0[piece]) {
-                clipped.rows[..rows].clone_from_slice(&tile.rows);
-                clipped.rows[rows].fill(W::ONE);
-                clipped.len = tile.len;
-                clipped.scale_samples(factors);
-                add_self_outer(&clipped, &mut sums);
-            }
-            sums
-        })))
-    }
-
-    pub fn undo(&self, data: &mut Tiles<W>) {
-        for (tile, factors) in data.0.iter_mut().zip(&self.0) {
-            let mut inverses = factors.clone();
-            inverses[..tile.len].iter_mut().for_each(|factor| *factor = factor.recip());
-            tile.scale_samples(&inverses);
+        if 2 * (positions.len() + data.rows()) >= data.samples() {
+            positions.clear();
         }
+        let broad = positions.iter().filter(|&&at| extremes[at] > size / 2).count();
+        Ok(Self { positions, broad_share: broad as f64 / data.samples() as f64, has_shared_bursts })
     }
 }
 
-fn radii<W: Working>(tile: &Tile<W>) -> Row<W> {
-    let mut radii = Row::<W>::zeros();
-    vectorized!(_ => {
-        for row in &tile.rows {
-            for (sum, &value) in radii.iter_mut().zip(row.iter()) {
-                *sum += value * value;
-            }
-        }
-        for radius in radii.iter_mut() {
-            *radius = radius.sqrt();
-        }
-    });
-    radii
+/// All but a few copies of a frame that fills much of the recording. Digital silence tells nothing of the mixing, and
+/// its spike in every density would draw the kernels in until they saw nothing else.
+pub fn surplus_silence<W: Working>(data: &Tiles<W>) -> Vec<usize> {
+    let mut firsts: Vec<W> = data.thinned(128).row(0).collect();
+    firsts.sort_unstable_by(|one, other| one.as_f64().total_cmp(&other.as_f64()));
+    let longest = firsts.chunk_by(W::eq).max_by_key(|run| run.len()).filter(|run| 10 * run.len() > firsts.len());
+    let Some(frame) = longest.and_then(|run| data.row(0).position(|value| value == run[0])) else { return Vec::new() };
+    let is_copy = |&at: &usize| (0..data.rows()).all(|row| data.at(row, at) == data.at(row, frame));
+    let copies: Vec<usize> = (0..data.samples()).filter(is_copy).collect();
+    let kept = ((data.samples() - copies.len()) / 20).max(1);
+    copies.into_iter().skip(kept).collect()
 }
 
-/// Centres and transforms `data` until it is white once clipped, and leaves it clipped. Returns the matrix applied.
-pub fn whiten_robustly<W: Working>(data: &mut Tiles<W>) -> Result<(DMatrix<f64>, Clipping<W>)> {
-    let mut applied = DMatrix::identity(data.rows(), data.rows());
-    let mut rounds = 0;
-    loop {
-        let clipping = Clipping::of(data);
-        let (mean, covariance) = mean_and_covariance(&clipping.sums(data), data.samples());
-        let settled = eigen(covariance.clone())?.0.iter().all(|variance| variance.ln().abs() < 0.05);
-        let root = inverse_root(covariance)?;
-        for tile in &mut data.0 {
-            for (row, &mean) in tile.rows.iter_mut().zip(&mean) {
-                row[..tile.len].iter_mut().for_each(|value| *value -= W::of(mean));
-            }
-        }
-        data.transform(&root);
-        applied = root * applied;
-        rounds += 1;
-        if settled || rounds == 10 {
-            data.0.iter_mut().zip(&clipping.0).for_each(|(tile, factors)| tile.scale_samples(factors));
-            return Ok((applied, clipping));
-        }
-    }
-}
-
-/// Drops the samples that are extreme in several outputs. A heavy-tailed source is extreme in its own alone.
-pub fn reject<W: Working>(data: &mut Tiles<W>, unmixing: &DMatrix<f64>) -> Result<()> {
+/// For each sample, in how many outputs it lies twice as far out as nine in ten.
+fn count_extremes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<u16> {
     let (size, weights) = (data.rows(), Weights::new(unmixing));
     let mut excerpt = data.thinned(4096);
     excerpt.transform(unmixing);
@@ -108,20 +72,16 @@ pub fn reject<W: Working>(data: &mut Tiles<W>, unmixing: &DMatrix<f64>) -> Resul
         }
         counts
     });
-    let suspects: Vec<usize> =
-        counts.concat().iter().enumerate().filter(|(_, count)| **count >= 2).map(|(at, _)| at).collect();
-    let count = suspects.len();
-    if count > 2 * size {
-        let bursts = DMatrix::from_fn(size, count, |row, at| {
-            data.0[suspects[at] / TILE].rows[row][suspects[at] % TILE].as_f64()
-        });
-        let least = eigen(&bursts * bursts.transpose() / count as f64)?.0.min();
-        if least < 4.0 * (1.0 - (size as f64 / count as f64).sqrt()).powi(2) {
-            return Ok(());
-        }
+    counts.concat()
+}
+
+/// Whether these samples are, in some direction, less than twice the size of ordinary ones.
+fn leave_a_direction_alone<W: Working>(data: &Tiles<W>, positions: &[usize]) -> Result<bool> {
+    let (size, count) = (data.rows(), positions.len());
+    if count <= 2 * size {
+        return Ok(false);
     }
-    if 2 * count < data.samples() {
-        data.remove(&suspects);
-    }
-    Ok(())
+    // Few samples understate the least variance by this factor (Marchenko and Pastur).
+    let shrinkage = (1.0 - (size as f64 / count as f64).sqrt()).powi(2);
+    Ok(eigen(data.select(positions).second_moments())?.0.min() < 4.0 * shrinkage)
 }

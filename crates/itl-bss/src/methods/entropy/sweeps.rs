@@ -10,13 +10,17 @@ use nalgebra::DMatrix;
 use std::f64::consts::FRAC_PI_2;
 
 const SAMPLES: usize = 2000;
-/// The angles in a quarter turn, after which the same two outputs come back.
-const ANGLES: u8 = 8;
+/// What a turn must gain, in nats over all samples. Less is chance, and would only call for another sweep.
+const LEAST_GAIN: f64 = 3.0;
 const MOST_SWEEPS: usize = 3;
 
 pub fn rotate_pairs<W: Working>(data: &Tiles<W>, unmixing: &mut DMatrix<f64>) {
     let (mut outputs, size) = (data.thinned(SAMPLES), unmixing.nrows());
     outputs.transform(unmixing);
+    // The angles in a quarter turn, after which the same two outputs come back. Among many sources, there are many ways
+    // out of a local minimum and very many pairs.
+    let angles = if size <= 8 { 8 } else { 4 };
+    let least_gain = if size <= 8 { 0.0 } else { LEAST_GAIN / outputs.samples() as f64 };
     let mut scratch = Scratch::new();
     let mut entropies: Vec<f64> =
         (0..size).map(|row| entropy(&outputs, (row, row), (1.0, 0.0), &mut scratch)).collect();
@@ -27,17 +31,17 @@ pub fn rotate_pairs<W: Working>(data: &Tiles<W>, unmixing: &mut DMatrix<f64>) {
             if unsettled_until[first].max(unsettled_until[second]) < sweep {
                 continue;
             }
-            let mut best = None;
-            for step in 1..ANGLES {
-                let (sine, cosine) = (FRAC_PI_2 * f64::from(step) / f64::from(ANGLES)).sin_cos();
+            let turn = |step: u8| {
+                let (sine, cosine) = (FRAC_PI_2 * f64::from(step) / f64::from(angles)).sin_cos();
                 let turned =
                     [(cosine, sine), (-sine, cosine)].map(|shares| entropy(&outputs, pair, shares, &mut scratch));
-                if turned[0] + turned[1] < entropies[first] + entropies[second] {
-                    [entropies[first], entropies[second]] = turned;
-                    best = Some((cosine, sine));
-                }
-            }
-            let Some((cosine, sine)) = best else { continue };
+                (turned[0] + turned[1], turned, cosine, sine)
+            };
+            let ceiling = entropies[first] + entropies[second] - least_gain;
+            let best =
+                (1..angles).map(turn).filter(|turn| turn.0 < ceiling).min_by(|one, other| one.0.total_cmp(&other.0));
+            let Some((_, turned, cosine, sine)) = best else { continue };
+            [entropies[first], entropies[second]] = turned;
             rotate_rows(unmixing, pair, cosine, sine);
             for tile in &mut outputs.0 {
                 let turned = [(cosine, sine), (-sine, cosine)].map(|shares| blend(&tile.rows, pair, shares));

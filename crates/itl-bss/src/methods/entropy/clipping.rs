@@ -1,0 +1,110 @@
+//! Drawing far samples towards the centre, along their own direction, so that none can outweigh the bulk.
+
+use crate::{
+    algebra::{eigen, inverse_root, quantile},
+    tiles::{Row, Tile, Tiles, Working, add_self_outer, mirrored, pieces, total},
+    whitening::mean_and_covariance,
+};
+use itl_core::{Result, parallel, vectorized};
+use nalgebra::DMatrix;
+
+const MOST_ROUNDS: usize = 10;
+
+/// Signals whose far samples are clipped.
+pub struct Clipped<W> {
+    pub data: Tiles<W>,
+    /// One row: the factor, at most one, by which each sample stands scaled.
+    factors: Tiles<W>,
+}
+
+impl<W: Working> Clipped<W> {
+    /// Centres and transforms `data` until it is white once clipped. Also returns the matrix that this took.
+    pub fn whiten(mut data: Tiles<W>) -> Result<(Self, DMatrix<f64>)> {
+        let mut applied = DMatrix::identity(data.rows(), data.rows());
+        let mut rounds = 0;
+        loop {
+            let factors = clipping_factors(&data);
+            let (mean, covariance) = mean_and_covariance(&clipped_sums(&data, &factors), data.samples());
+            let settled = eigen(covariance.clone())?.0.iter().all(|variance| variance.ln().abs() < 0.05);
+            let root = inverse_root(covariance)?;
+            for tile in &mut data.0 {
+                for (row, &mean) in tile.rows.iter_mut().zip(&mean) {
+                    row[..tile.len].iter_mut().for_each(|value| *value -= W::of(mean));
+                }
+            }
+            data.transform(&root);
+            applied = root * applied;
+            rounds += 1;
+            if settled || rounds == MOST_ROUNDS {
+                data.0.iter_mut().zip(&factors.0).for_each(|(tile, factors)| tile.scale_samples(&factors.rows[0]));
+                return Ok((Self { data, factors }, applied));
+            }
+        }
+    }
+
+    /// The share of the samples that would still be clipped `gain` times as far out.
+    pub fn share_beyond(&self, gain: f64) -> f64 {
+        self.factors.row(0).filter(|factor| factor.as_f64() * gain < 1.0).count() as f64 / self.data.samples() as f64
+    }
+
+    /// Clips `gain` times as far out.
+    pub fn relax(&mut self, gain: f64) {
+        for (tile, factors) in self.data.0.iter_mut().zip(&mut self.factors.0) {
+            let mut changes = Row::zeros();
+            for (change, factor) in changes.iter_mut().zip(&mut factors.rows[0][..tile.len]) {
+                let relaxed = (*factor * W::of(gain)).min(W::ONE);
+                (*change, *factor) = (relaxed / *factor, relaxed);
+            }
+            tile.scale_samples(&changes);
+        }
+    }
+
+    pub fn remove(&mut self, positions: &[usize]) {
+        self.data.remove(positions);
+        self.factors.remove(positions);
+    }
+}
+
+/// The factors that clip at one and a half times the radius that holds nine samples in ten.
+fn clipping_factors<W: Working>(data: &Tiles<W>) -> Tiles<W> {
+    let mut factors = Tiles(data.map(|tiles| tiles.iter().map(radii).collect::<Vec<_>>()).concat());
+    let mut all: Vec<f64> = factors.row(0).map(W::as_f64).collect();
+    // Where nine in ten lie at the centre, the mean still tells the size of the rest.
+    let floor = 0.1 * all.iter().map(|radius| radius.min(100.0)).sum::<f64>() / all.len() as f64;
+    let limit = W::of(floor.max(1.5 * quantile(&mut all, 0.9)));
+    for tile in &mut factors.0 {
+        tile.rows[0][..tile.len].iter_mut().for_each(|radius| *radius = limit / radius.max(limit));
+    }
+    factors
+}
+
+fn radii<W: Working>(tile: &Tile<W>) -> Tile<W> {
+    let mut radii = Row::<W>::zeros();
+    vectorized!(_ => {
+        for row in &tile.rows {
+            for (sum, &value) in radii.iter_mut().zip(row.iter()) {
+                *sum += value * value;
+            }
+        }
+        for radius in radii.iter_mut() {
+            *radius = radius.sqrt();
+        }
+    });
+    Tile { rows: vec![radii], len: tile.len }
+}
+
+/// The sums of products of the clipped rows, over a last row of the factors.
+fn clipped_sums<W: Working>(data: &Tiles<W>, factors: &Tiles<W>) -> DMatrix<f64> {
+    let rows = data.rows();
+    mirrored(total(parallel::map(pieces(data.0.len(), rows), |piece| {
+        let (mut clipped, mut sums) = (Tile::zeros(rows + 1, 0), DMatrix::zeros(rows + 1, rows + 1));
+        for (tile, factors) in data.0[piece.clone()].iter().zip(&factors.0[piece]) {
+            clipped.rows[..rows].clone_from_slice(&tile.rows);
+            clipped.rows[rows].fill(W::ONE);
+            clipped.len = tile.len;
+            clipped.scale_samples(&factors.rows[0]);
+            add_self_outer(&clipped, &mut sums);
+        }
+        sums
+    })))
+}
