@@ -35,8 +35,8 @@ fn source<T: Sample>(criterion: &mut Criterion, name: &str, source: impl Source)
     );
 }
 
-fn channel<T: Sample>(criterion: &mut Criterion, name: &str, channel: Channel<T>) -> Result<()> {
-    let input = Gaussian::new(1.0)?.draw(SAMPLES, &mut trial_rng(1, 0))?;
+fn channel<T: Sample>(criterion: &mut Criterion, name: &str, channel: Channel<T>, power: f64) -> Result<()> {
+    let input = Gaussian::new(power)?.draw(SAMPLES, &mut trial_rng(1, 0))?;
     let block = |channel: &mut Channel<T>, to: &mut [T]| channel.process(&input, to).expect("the lengths agree");
     both_ways(criterion, name, channel, block, |channel, at| channel.step(input[at]));
     Ok(())
@@ -44,7 +44,7 @@ fn channel<T: Sample>(criterion: &mut Criterion, name: &str, channel: Channel<T>
 
 fn convolutions<T: Sample>(criterion: &mut Criterion) -> Result<()> {
     [3, 17, 1000].into_iter().try_for_each(|taps| {
-        channel::<T>(criterion, &format!("{taps} taps"), Channel::fir(&paths::echo(taps, &mut trial_rng(1, 1))?)?)
+        channel::<T>(criterion, &format!("{taps} taps"), Channel::fir(&paths::echo(taps, &mut trial_rng(1, 1))?)?, 1.0)
     })
 }
 
@@ -68,9 +68,10 @@ fn everything(criterion: &mut Criterion) -> Result<()> {
 
     let rng = &mut trial_rng(1, 2);
     let link = Channel::<Complex32>::fir(&paths::multipath(&paths::FIVE_TAP_PROFILE, rng)?)?;
-    channel(criterion, "fading", link.clone().with_fading(1e-3, 0.0, rng)?)?;
-    channel(criterion, "carrier offset", link.clone().with_carrier_offset(1e-3)?)?;
-    channel(criterion, "phase noise", link.with_phase_noise(0.01, rng)?)
+    channel(criterion, "fading", link.clone().with_fading(1e-3, 0.0, rng)?, 1.0)?;
+    channel(criterion, "carrier offset", link.clone().with_carrier_offset(1e-3)?, 1.0)?;
+    channel(criterion, "phase noise", link.with_phase_noise(0.01, rng)?, 1.0)?;
+    channel::<f32>(criterion, "17 taps, subnormal input", Channel::fir(&paths::echo(17, rng)?)?, 1e-80)
 }
 
 fn run(criterion: &mut Criterion) {

@@ -102,6 +102,24 @@ fn a_channel_with_every_stage() -> Result<()> {
 }
 
 #[test]
+fn streaming_does_not_allocate() -> Result<()> {
+    let rng = &mut trial_rng(1, 0);
+    let mut plain = Channel::fir(&[Complex64::ONE])?.with_change(900, &paths::echo(30, rng)?)?;
+    let mut fading = plain.clone().with_fading(0.01, 0.0, rng)?.with_phase_noise(0.1, rng)?;
+    let (mut source, mut noise) = (Autoregressive::new(&[0.9])?, IsotropicStable::new(1.4, 1.0)?);
+    let (mut input, mut output) = (vec![Complex64::ZERO; 2000], vec![Complex64::ZERO; 2000]);
+    // The first vector call reads the environment, once for the whole process.
+    output[0] = plain.step(input[0]);
+    let counted = allocation_counter::measure(|| {
+        source.fill(&mut input, rng);
+        plain.process(&input, &mut output).and(fading.process(&output, &mut input)).expect("the lengths agree");
+        noise.add_to(&mut input, rng);
+    });
+    assert_eq!(counted.count_total, 0);
+    Ok(())
+}
+
+#[test]
 fn seeds_and_trials_have_streams_of_their_own() {
     let words = [(1, 2), (2, 1), (1, 3), (2, 2)].map(|(seed, trial)| trial_rng(seed, trial).next_u64());
     assert_eq!(std::collections::BTreeSet::from(words).len(), 4);
