@@ -25,7 +25,7 @@ use outliers::{Outliers, surplus_silence};
 const FIRST_BANDWIDTH: f64 = 0.35;
 /// The early descents have wide kernels, which leave few local minima.
 const EARLY: Balance = Balance { smoothing: 0.2, ridge: 3e-3, gaussian_share: 0.4 };
-const ROUGH: Goal = Goal { tolerance: 0.1, most_iterations: 50 };
+const ROUGH: Goal = Goal { tolerance: 0.5, most_iterations: 50 };
 /// The last smoothing where sources are not independent. Narrow kernels would fit the baseline and neglect the bursts.
 const CAUTIOUS_SMOOTHING: f64 = 0.3;
 /// More outliers than this share may have misled the search, which then starts over without them.

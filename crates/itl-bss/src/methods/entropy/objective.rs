@@ -18,7 +18,7 @@ use crate::{
 use nalgebra::DMatrix;
 
 /// How many iterations share one measurement of the curvature, which costs as much as the gradient.
-const CURVATURE_LIFE: usize = 4;
+const CURVATURE_LIFE: usize = 8;
 
 /// The weights in the loss.
 #[derive(Clone, Copy)]
@@ -82,7 +82,7 @@ impl<W: Working> Objective for MutualInformation<'_, W> {
             if row == column {
                 return 2.0 * (1.0 - gaussian_share) * (smoothing + ridge * gram[(row, row)]);
             }
-            own * f64::max(1.0, 1.05 / (own * raw[(column, row)]).sqrt())
+            own * f64::max(1.0, 1.1 / (own * raw[(column, row)]).sqrt())
         });
         let learnt = found.cross * unmixing.transpose() / (1.0 - smoothing) + gram * ridge;
         let gaussian = scale_rows(covariance.clone(), |row| covariance[(row, row)].recip());
