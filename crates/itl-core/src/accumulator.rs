@@ -31,6 +31,7 @@ const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-100..=1e100;
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(remote = "Self"))]
 pub struct Accumulator {
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     format: Format<1>,
     width: Width,
     pile: Pile,

@@ -1,13 +1,9 @@
 use crate::{
     Error, Result, Samples, Width,
+    spread::{robust_deviation, standard_deviation},
     sums::{Gaussian, Mass},
 };
 use std::f64::consts::SQRT_2;
-
-/// The median absolute deviation of a standard normal variable.
-const NORMAL_MEDIAN_DEVIATION: f64 = 0.674_489_750_196_081_7;
-/// Samples farther from the median than this many robust deviations are outliers.
-const OUTLIER_DISTANCE: f64 = 5.0;
 
 /// A rule that chooses a [`Width`] from the data.
 ///
@@ -52,7 +48,8 @@ impl Bandwidth {
 
     fn width(self, samples: Samples) -> Result<Width> {
         let (count, dimension) = (effective_count(samples), samples.dimension() as f64);
-        let spread = spread(samples, count, matches!(self, Self::Robust | Self::CrossValidation));
+        let robust = matches!(self, Self::Robust | Self::CrossValidation);
+        let spread = spread(samples, count, if robust { robust_deviation } else { standard_deviation });
         if spread == 0.0 {
             return Err(Error::NoSpread { name: "the input" });
         }
@@ -75,94 +72,17 @@ fn effective_count(samples: Samples) -> f64 {
 }
 
 /// The root mean square of the spreads of the coordinates.
-fn spread(samples: Samples, count: f64, robust: bool) -> f64 {
-    let (coordinates, dimension) = (samples.coordinates(), samples.dimension());
-    let weights = samples.is_weighted().then(|| samples.weights());
+fn spread(samples: Samples, count: f64, of_column: fn(Samples) -> f64) -> f64 {
+    let (dimension, unbiased) = (samples.dimension(), count / (count - 1.0).max(1.0));
+    if dimension == 1 {
+        return of_column(samples) * unbiased.sqrt();
+    }
+    let coordinates = samples.coordinates();
     let of_axis = |axis: usize| {
-        // Halved, so that no difference overflows.
-        let values = coordinates[axis..].iter().step_by(dimension).map(|value| value / 2.0);
-        2.0 * match &weights {
-            None => column_spread(values.collect(), robust),
-            Some(weights) => {
-                column_spread(values.zip(weights.iter().copied()).filter(|entry| entry.1 > 0.0).collect(), robust)
-            }
-        }
+        let column: Vec<f64> = coordinates[axis..].iter().step_by(dimension).copied().collect();
+        of_column(Samples::new(&column).with_weights_of(samples))
     };
-    let unbiased = count / (count - 1.0).max(1.0);
     (0..dimension).map(of_axis).fold(0.0, f64::hypot) * (unbiased / dimension as f64).sqrt()
-}
-
-/// A value, alone or with a weight.
-trait Entry: Copy {
-    fn value(self) -> f64;
-    fn weight(self) -> f64;
-    /// The median of `key` over `entries`, which it reorders.
-    fn median(entries: &mut [Self], key: impl Fn(f64) -> f64) -> f64;
-}
-
-impl Entry for f64 {
-    fn value(self) -> f64 {
-        self
-    }
-
-    fn weight(self) -> f64 {
-        1.0
-    }
-
-    fn median(entries: &mut [Self], key: impl Fn(f64) -> f64) -> f64 {
-        let count = entries.len();
-        let (below, upper, _) = entries.select_nth_unstable_by(count / 2, |a, b| key(*a).total_cmp(&key(*b)));
-        let lower = below.iter().map(|&value| key(value)).reduce(f64::max).filter(|_| count.is_multiple_of(2));
-        key(*upper).midpoint(lower.unwrap_or(key(*upper)))
-    }
-}
-
-impl Entry for (f64, f64) {
-    fn value(self) -> f64 {
-        self.0
-    }
-
-    fn weight(self) -> f64 {
-        self.1
-    }
-
-    fn median(entries: &mut [Self], key: impl Fn(f64) -> f64) -> f64 {
-        entries.sort_unstable_by(|a, b| key(a.0).total_cmp(&key(b.0)));
-        // The slack keeps rounding from deciding whether an even split is one.
-        let half = entries.iter().map(|entry| entry.1).sum::<f64>() * (0.5 - 1e-11);
-        let halfway = |left: f64, entry: &Self| if left > entry.1 { Ok(left - entry.1) } else { Err(key(entry.0)) };
-        let (lower, upper) = (entries.iter().try_fold(half, halfway), entries.iter().try_rfold(half, halfway));
-        lower.err().zip(upper.err()).map_or(0.0, |(lower, upper)| lower.midpoint(upper))
-    }
-}
-
-fn column_spread<E: Entry>(mut entries: Vec<E>, robust: bool) -> f64 {
-    if !robust {
-        return deviation(&entries, entries[0].value(), f64::INFINITY);
-    }
-    let median = E::median(&mut entries, |value| value);
-    let mut differing = 0;
-    for index in 0..entries.len() {
-        entries.swap(differing, index);
-        differing += usize::from(entries[differing].value() != median);
-    }
-    if differing == 0 {
-        return 0.0;
-    }
-    let typical = E::median(&mut entries[..differing], |value| (value - median).abs()) / NORMAL_MEDIAN_DEVIATION;
-    typical.min(deviation(&entries, median, OUTLIER_DISTANCE * typical))
-}
-
-/// The standard deviation of the entries within `radius` of `centre`. It is exactly zero if all equal `centre`.
-fn deviation<E: Entry>(entries: &[E], centre: f64, radius: f64) -> f64 {
-    let offsets = entries.iter().map(|entry| (entry.value() - centre, entry.weight()));
-    let inliers = offsets.filter(|(offset, _)| offset.abs() <= radius);
-    let unit = inliers.clone().fold(f64::MIN_POSITIVE, |largest, (offset, _)| largest.max(offset.abs()));
-    let scaled = inliers.map(|(offset, weight)| (offset / unit, weight));
-    let (sum, total) =
-        scaled.clone().fold((0.0, 0.0), |sums, (offset, weight)| (sums.0 + weight * offset, sums.1 + weight));
-    let mean = sum / total;
-    unit * (scaled.map(|(offset, weight)| weight * (offset - mean).powi(2)).sum::<f64>() / total).sqrt()
 }
 
 /// Narrows the width by factors of √2 until the score rises, and then finds the minimum between the last three.

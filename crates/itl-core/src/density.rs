@@ -14,7 +14,7 @@ use crate::{
 /// If the samples are empty, either input is not finite, their dimensions differ, or a density is too large for an `f64`.
 pub fn density<'a>(samples: impl Into<Samples<'a>>, queries: impl Into<Samples<'a>>, width: Width) -> Result<Vec<f64>> {
     let (samples, queries) = (samples.into().checked("the input")?, queries.into());
-    let mass = Mass::new(samples, width.parzen_kernel(&[samples, queries]));
+    let mass = Mass::for_field(samples, width.parzen_kernel(&[samples, queries]));
     rescaled_all(mean_kernel(&mass, queries)?, mass.ln_peak())
 }
 
@@ -37,7 +37,7 @@ fn mean_kernel(mass: &Mass, queries: Samples) -> Result<Vec<f64>> {
 
 fn logarithms(samples: Samples, queries: Samples, width: Width) -> Result<Vec<f64>> {
     // A logarithm brings out small values, so `f32` samples too get the finest tolerance.
-    let mass = Mass::new(samples.checked("the input")?, width.parzen_kernel(&[]));
+    let mass = Mass::for_field(samples.checked("the input")?, width.parzen_kernel(&[]));
     let (mut values, resolved) = (mean_kernel(&mass, queries)?, mass.least_resolved());
     let faint: Vec<usize> = (0..values.len()).filter(|&query| values[query] < resolved).collect();
     values.iter_mut().for_each(|value| *value = value.ln());

@@ -3,7 +3,7 @@
 use crate::{
     Result, Samples, Width, check,
     samples::BLOCK,
-    simd::{Simd, SimdBase, Vector, constant, exp, ln, load_padded},
+    simd::{Select, Simd, SimdBase, Vector, constant, exp, ln, load, load_padded, store},
     sums::{Mass, exp_ratio, ln_sum_exp, rescaled, rescaled_all},
     vectorized,
 };
@@ -64,7 +64,7 @@ fn pairwise_mass(samples: Samples, width: Width) -> Result<Mass> {
 }
 
 fn forces(samples: Samples, width: Width) -> Result<Vec<f64>> {
-    let mass = pairwise_mass(samples, width)?;
+    let mass = Mass::for_field(samples.checked("the input")?, width.pairwise_kernel(&[samples]));
     let mut forces = mass.slopes_within()?.at(samples);
     if samples.is_weighted() {
         for (force, weight) in forces.chunks_mut(samples.dimension()).zip(samples.weights().iter()) {
@@ -75,7 +75,7 @@ fn forces(samples: Samples, width: Width) -> Result<Vec<f64>> {
 }
 
 fn resubstitution_entropy(samples: Samples, order: f64, width: Width) -> Result<f64> {
-    let mass = Mass::new(samples.checked("the input")?, width.parzen_kernel(&[samples]));
+    let mass = Mass::for_field(samples.checked("the input")?, width.parzen_kernel(&[samples]));
     let (power, total) = (order - 1.0, mass.total());
     let pieces = mass.field_within()?.map(samples, |piece, densities| {
         let blocks = piece.chunks(BLOCK).zip(densities.chunks(BLOCK));
@@ -104,22 +104,27 @@ impl PowerMean {
     fn of<S: Simd>(simd: S, densities: &[f64], weights: &[f64], total: f64, power: f64) -> Self {
         let lanes = Vector::<f64, S>::LEN;
         let mut sum: Vector<f64, S> = constant(simd, 0.0);
-        let mut shift = f64::MIN;
-        if power.abs() >= Self::SMALL {
-            let floored = densities.iter().zip(weights).filter(|pair| *pair.1 > 0.0).map(|(p, w)| p.max(w / total));
-            let extreme = if power > 0.0 { floored.reduce(f64::max) } else { floored.reduce(f64::min) };
-            shift = extreme.map_or(shift, |density| power * density.max(f64::MIN_POSITIVE).ln());
-        }
-        for (densities, weights) in densities.chunks(lanes).zip(weights.chunks(lanes)) {
-            let share = load_padded::<S, Vector<f64, S>>(simd, weights, 0.0) * total.recip();
+        let (mut logarithms, mut shares) = ([0.0; BLOCK], [0.0; BLOCK]);
+        let mut shift: Vector<f64, S> = constant(simd, f64::MIN);
+        for at in (0..densities.len()).step_by(lanes) {
+            let share = load_padded::<S, Vector<f64, S>>(simd, &weights[at..], 0.0) * total.recip();
             // A sample's own kernel bounds its density from below, whatever the rounding of the rest.
-            let logarithm = ln(share.max(load_padded::<S, Vector<f64, S>>(simd, densities, 1.0)));
-            sum += share
-                * if power.abs() >= Self::SMALL {
-                    exp(logarithm * power - shift)
-                } else {
-                    logarithm * exp_ratio(logarithm * power)
-                };
+            let logarithm = ln(share.max(load_padded::<S, Vector<f64, S>>(simd, &densities[at..], 1.0)));
+            shift = share.simd_gt(0.0).select(shift.max(logarithm * power), shift);
+            store(logarithm, &mut logarithms, at);
+            store(share, &mut shares, at);
+        }
+        let shift = shift.reduce_max();
+        for at in (0..densities.len()).step_by(lanes) {
+            let logarithm: Vector<f64, S> = load(simd, &logarithms, at);
+            let term = if power == 0.0 {
+                logarithm
+            } else if power.abs() < Self::SMALL {
+                logarithm * exp_ratio(logarithm * power)
+            } else {
+                exp(logarithm * power - shift)
+            };
+            sum += term * load::<S, Vector<f64, S>>(simd, &shares, at);
         }
         Self { sum: sum.reduce_sum(), shift }
     }

@@ -142,7 +142,8 @@ impl<'a> Joint<'a> {
         let marginal = |samples: Samples<'a>, coordinates: Cow<'a, [f64]>| {
             let dimension = samples.dimension();
             let samples = Samples::rows(&coordinates, dimension).with_weights_of(samples);
-            let field = Mass::new(samples.finite("y, in units of its width,")?, kernel).field_within()?.at(samples);
+            let field =
+                Mass::for_field(samples.finite("y, in units of its width,")?, kernel).field_within()?.at(samples);
             Ok::<_, Error>(Marginal { dimension, coordinates, field })
         };
         let y_coordinates = stretched(y, x_kernel.deviation / y_kernel.deviation);

@@ -46,12 +46,12 @@ impl<'a> Samples<'a> {
     /// If the number of weights is wrong, or one is negative, NaN or infinite.
     pub fn weighted<T: Real>(self, weights: &'a [T]) -> Result<Self> {
         check::length("weights", weights.len(), self.len())?;
-        check::all_finite("weights", weights)?;
-        let larger = |largest: T, &weight: &T| if weight > largest { weight } else { largest };
-        if let Some(&negative) = weights.iter().find(|&&weight| weight < T::ZERO) {
-            check::non_negative("a weight", negative)?;
+        let mut weight_unit = 0.0;
+        for block in Samples::new(weights).finite("a weight")?.chunks(BLOCK) {
+            let [least, greatest] = crate::sums::range(&block.coordinates());
+            check::non_negative("a weight", least)?;
+            weight_unit = greatest.max(weight_unit);
         }
-        let weight_unit = weights.iter().fold(T::ZERO, larger).as_f64();
         Ok(Self { weights: Some(Values::of(weights)), weight_unit, ..self })
     }
 

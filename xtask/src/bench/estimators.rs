@@ -1,8 +1,182 @@
-//! Kernel estimators.
+//! Kernel estimators, at Silverman's width for data of unit scale.
 
-use super::Bench;
+use super::{Bench, peers::Potential};
 use anyhow::Result;
+use itl_core::{
+    Real, Samples, Width, density, information_forces, information_potential, mutual_information, shannon_entropy,
+};
+use itl_sim::{Gaussian, Source, Stable, trial_rng};
+use std::{collections::BTreeMap, f64::consts::TAU};
 
-pub fn run(_bench: &mut Bench) -> Result<()> {
+const ERROR: &str = "relative error";
+
+pub fn run(bench: &mut Bench) -> Result<()> {
+    beside_peers(bench)?;
+    beside_the_potential(bench)?;
+    growth(bench)
+}
+
+fn beside_peers(bench: &mut Bench) -> Result<()> {
+    for count in [1_000, 10_000, 100_000, 1_000_000] {
+        bench.case(format!("Potential, 1-D, {count} Gaussian samples"), |case| {
+            let input = Input::new(Law::Gaussian, count, 1)?;
+            let error = input.error()?;
+            let found = case.time(|| input.potential())?;
+            case.accuracy(ERROR, error(&found)?);
+            if count == 1_000_000 {
+                case.within(0.01);
+            }
+            case.against(input.peer().kdepy(1024), 2.0, error)
+        })?;
+    }
+    bench.case("Potential, 1-D, 100000 stable samples", |case| {
+        let input = Input::new(Law::Stable, 100_000, 1)?;
+        let error = input.error()?;
+        let found = case.time(|| input.potential())?;
+        case.accuracy(ERROR, error(&found)?);
+        case.against(input.peer().finufft(1e-9), 5.0, error)
+    })?;
+    for tolerance in [1e-12, 1e-6] {
+        bench.case(format!("Potential, 3-D, 10000 Gaussian samples, tolerance {tolerance:e}"), |case| {
+            let mut input = Input::new(Law::Gaussian, 10_000, 3)?;
+            input.width = input.width.with_tolerance(tolerance)?;
+            let error = input.error()?;
+            let found = case.time(|| input.potential())?;
+            case.accuracy(ERROR, error(&found)?);
+            case.against(input.peer().kdepy(64), 2.0, error)?;
+            case.against(input.peer().finufft(tolerance), 2.0, error)
+        })?;
+    }
+    direct_sum::<f64>(bench, "f64")?;
+    direct_sum::<f32>(bench, "f32")?;
+    bench.case("Mutual information, 1000000 Gaussian pairs", |case| {
+        let input = Input::new(Law::Gaussian, 2_000_000, 1)?;
+        let ((x, noise), width) = (input.values.split_at(1_000_000), silverman(1_000_000, 1)?);
+        let y: Vec<f64> = x.iter().zip(noise).map(|(x, noise)| 0.6 * x + 0.8 * noise).collect();
+        case.time(|| Ok(mutual_information(x, &y, width, width)?))?;
+        case.within(0.3);
+        Ok(())
+    })
+}
+
+fn direct_sum<T: Real>(bench: &mut Bench, precision: &str) -> Result<()> {
+    bench.case(format!("Potential, 8-D, 4000 Gaussian samples, {precision}"), |case| {
+        let input = Input::new(Law::Gaussian, 4000, 8)?;
+        let (values, error) = (input.values.iter().map(|&value| T::of(value)).collect::<Vec<_>>(), input.error()?);
+        let found = case.time(|| Ok(information_potential(Samples::points(&values, 8)?, input.width)?))?;
+        case.accuracy(ERROR, error(&found)?);
+        case.against(input.peer().gcc_loop::<T>(), 1.0, error)
+    })
+}
+
+fn beside_the_potential(bench: &mut Bench) -> Result<()> {
+    let inputs = [
+        (Law::Gaussian, 1_000_000, 1),
+        (Law::Cauchy, 1_000_000, 1),
+        (Law::Gaussian, 100_000, 2),
+        (Law::Gaussian, 10_000, 3),
+    ];
+    for (law, count, dimensions) in inputs {
+        for quantity in ["Forces", "Density", "Shannon entropy"] {
+            bench.case(format!("{quantity}, {dimensions}-D, {count} {law:?} samples"), |case| {
+                let input = Input::new(law, count, dimensions)?;
+                let (samples, width) = (input.samples()?, input.width);
+                case.time(|| {
+                    Ok(match quantity {
+                        "Forces" => information_forces(samples, width)?,
+                        "Density" => density(samples, samples, width)?,
+                        _ => vec![shannon_entropy(samples, width)?],
+                    })
+                })?;
+                case.against_own("our potential", 0.2, || input.potential()).map(drop)
+            })?;
+        }
+    }
     Ok(())
+}
+
+fn growth(bench: &mut Bench) -> Result<()> {
+    for (law, dimensions) in [Law::Gaussian, Law::Cauchy].into_iter().flat_map(|law| [1, 2, 3].map(|axes| (law, axes)))
+    {
+        bench.case(format!("Growth of the potential, {dimensions}-D, 1000000 {law:?} samples"), |case| {
+            let (large, small) = (Input::new(law, 1_000_000, dimensions)?, Input::new(law, 100_000, dimensions)?);
+            case.time(|| large.potential())?;
+            case.against_own("a tenth of the samples", 1.0 / 12.0, || small.potential()).map(drop)
+        })?;
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Law {
+    Gaussian,
+    /// With alpha 1.2.
+    Stable,
+    Cauchy,
+}
+
+struct Input {
+    values: Vec<f64>,
+    dimensions: usize,
+    width: Width,
+}
+
+fn silverman(count: usize, dimensions: usize) -> Result<Width> {
+    Ok(Width::parzen((4.0 / (count * (dimensions + 2)) as f64).powf(1.0 / (dimensions + 4) as f64))?)
+}
+
+impl Input {
+    fn new(law: Law, count: usize, dimensions: usize) -> Result<Self> {
+        let (length, rng) = (count * dimensions, &mut trial_rng(1, 0));
+        let values = match law {
+            Law::Gaussian => Gaussian::new(1.0)?.draw(length, rng)?,
+            Law::Stable => Stable::symmetric(1.2, 1.0)?.draw(length, rng)?,
+            Law::Cauchy => Stable::symmetric(1.0, 1.0)?.draw(length, rng)?,
+        };
+        Ok(Self { values, dimensions, width: silverman(count, dimensions)? })
+    }
+
+    fn samples(&self) -> Result<Samples<'_>> {
+        Ok(Samples::points(&self.values, self.dimensions)?)
+    }
+
+    fn potential(&self) -> Result<f64> {
+        Ok(information_potential(self.samples()?, self.width)?)
+    }
+
+    fn peer(&self) -> Potential<'_> {
+        Potential { points: &self.values, dimensions: self.dimensions, bandwidth: self.width.as_parzen() }
+    }
+
+    /// Scores a potential against one that shares no code with the library.
+    fn error(&self) -> Result<impl Fn(&f64) -> Result<f64> + Copy + use<>> {
+        let sum = if self.dimensions == 1 { self.quadrature() } else { self.double_sum() };
+        let volume = (self.width.as_pairwise() * TAU.sqrt()).powi(self.dimensions as i32);
+        let expected = sum / volume / (self.samples()?.len() as f64).powi(2);
+        Ok(move |found: &f64| Ok((found / expected - 1.0).abs()))
+    }
+
+    fn double_sum(&self) -> f64 {
+        let (points, factor) = (self.values.chunks(self.dimensions), -0.5 / self.width.as_pairwise().powi(2));
+        let row = |(index, point): (usize, &[f64])| {
+            let square = |other: &[f64]| point.iter().zip(other).map(|(a, b)| (a - b) * (a - b)).sum::<f64>();
+            1.0 + 2.0 * points.clone().take(index).map(|other| (factor * square(other)).exp()).sum::<f64>()
+        };
+        points.clone().enumerate().map(row).sum()
+    }
+
+    /// At half the Parzen width, the trapezoid rule integrates the squared density to rounding error.
+    fn quadrature(&self) -> f64 {
+        let mut density = BTreeMap::<i64, [f64; 41]>::new();
+        for place in self.values.iter().map(|value| 2.0 * value / self.width.as_parzen()) {
+            for (node, sum) in (-20..).zip(density.entry(place.round() as i64).or_insert([0.0; 41])) {
+                *sum += (-(f64::from(node) + place.round() - place).powi(2) / 8.0).exp();
+            }
+        }
+        let mut nodes = BTreeMap::<i64, f64>::new();
+        for (node, part) in density.into_iter().flat_map(|(centre, parts)| (centre..).zip(parts)) {
+            *nodes.entry(node).or_default() += part;
+        }
+        nodes.values().map(|value| value * value).sum::<f64>() / (2.0 * TAU).sqrt()
+    }
 }

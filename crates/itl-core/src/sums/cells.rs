@@ -74,20 +74,29 @@ fn place_all<const AXES: usize>(
     let points = coordinates.as_chunks::<AXES>().0;
     let (mut keys, mut cells, mut places) =
         (Vec::new(), Vec::with_capacity(points.len()), Vec::with_capacity(points.len()));
-    let mut numbers = FxHashMap::<(i64, i64, i64), u32>::default();
+    let mut numbers = FxHashMap::<Key, u32>::default();
+    // Most points fall into few cells, which a small cache in front of the map finds sooner.
+    let mut recent = [([i64::MIN; AXES], 0); 512];
     let inverse = step.recip();
     for (origin, point) in (0..).zip(points) {
-        let (mut key, mut place) = (Key::default(), Place { origin, ..Place::default() });
+        let (mut key, mut place) = ([0; AXES], Place { origin, ..Place::default() });
         for axis in 0..AXES {
             let (node, offset) = locate(point[axis], step, inverse);
             key[axis] = node >> SIDE.ilog2();
             (place.nodes[roles[axis]], place.offsets[roles[axis]]) = (node as u8 % SIDE as u8, offset);
         }
         places.push(place);
-        cells.push(*numbers.entry(key.into()).or_insert_with(|| {
-            keys.push(key);
-            keys.len() as u32 - 1
-        }));
+        let slot =
+            &mut recent[key.iter().fold(0i64, |slot, place| slot.wrapping_mul(23).wrapping_add(*place)) as usize % 512];
+        if (0..AXES).any(|axis| slot.0[axis] != key[axis]) {
+            let full_key = std::array::from_fn(|axis| key.get(axis).copied().unwrap_or(0));
+            let number = numbers.entry(full_key).or_insert_with(|| {
+                keys.push(full_key);
+                keys.len() as u32 - 1
+            });
+            *slot = (key, *number);
+        }
+        cells.push(slot.1);
     }
     (keys, cells, places)
 }
@@ -103,6 +112,9 @@ fn locate(value: f64, step: f64, inverse: f64) -> (i64, f64) {
         return (2 * FARTHEST + (value.to_bits() % PRIME) as i64 * 4 * SIDE as i64, 0.0);
     }
     let rest = rough.mul_add(-step, value) * inverse;
+    if rest.abs() <= 0.5 {
+        return (rough as i64, rest);
+    }
     let correction = rest.round_ties_even();
     (rough as i64 + correction as i64, rest - correction)
 }

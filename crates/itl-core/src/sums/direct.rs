@@ -97,12 +97,58 @@ impl Leaves {
     }
 
     fn add_leaves(&self, leaves: &[usize], targets: &[f64], quantity: Quantity, sums: &mut [f64]) {
-        for batch in leaves.chunks(BATCH) {
-            match &self.columns {
-                Columns::Single(all) => vectorized!(simd => self.add_batch(simd, all, batch, targets, quantity, sums)),
-                Columns::Double(all) => vectorized!(simd => self.add_batch(simd, all, batch, targets, quantity, sums)),
-            }
+        match &self.columns {
+            Columns::Single(columns) => self.add_columns(columns, leaves, targets, quantity, sums),
+            Columns::Double(columns) => self.add_columns(columns, leaves, targets, quantity, sums),
         }
+    }
+
+    fn add_columns<T: Real>(
+        &self,
+        columns: &[Column<T>],
+        leaves: &[usize],
+        targets: &[f64],
+        quantity: Quantity,
+        sums: &mut [f64],
+    ) {
+        let (near, all);
+        let dimension = self.tree.points.dimension;
+        let (mut columns, mut leaves) = (columns, leaves);
+        // For many targets it pays to drop the points of the leaves that none of them can reach.
+        if self.reach.is_finite()
+            && targets.len() * leaves.len() >= 2 * LEAF * dimension
+            && targets.len() >= 16 * dimension
+        {
+            near = self.within_reach(columns, leaves, &bounds_of(targets, dimension));
+            all = (0..near.len() / (dimension + 1)).collect::<Vec<_>>();
+            (columns, leaves) = (&near, &all);
+        }
+        for batch in leaves.chunks(BATCH) {
+            vectorized!(simd => self.add_batch(simd, columns, batch, targets, quantity, sums));
+        }
+    }
+
+    /// The points of `leaves` that are within reach of a box, packed into leaves anew.
+    fn within_reach<T: Real>(&self, columns: &[Column<T>], leaves: &[usize], bounds: &[[f64; 2]]) -> Vec<Column<T>> {
+        let (stride, squared_reach) = (bounds.len() + 1, T::of(self.reach * self.reach));
+        let (mut packed, mut count) = (Vec::new(), 0);
+        vectorized!(_ => for leaf in leaves.iter().map(|leaf| &columns[leaf * stride..][..stride]) {
+            let mut squares = [T::ZERO; LEAF];
+            for (column, [low, high]) in leaf.iter().zip(bounds.iter().map(|bounds| bounds.map(T::of))) {
+                for (square, &value) in squares.iter_mut().zip(&column.0) {
+                    *square += (value - value.max(low).min(high)).powi(2);
+                }
+            }
+            let mut kept = (0..LEAF).fold(0u32, |kept, at| kept | u32::from(squares[at] <= squared_reach) << at);
+            packed.resize((count + kept.count_ones() as usize).div_ceil(LEAF) * stride, Column([T::ZERO; LEAF]));
+            while kept != 0 {
+                for (to, from) in packed[count / LEAF * stride..].iter_mut().zip(leaf) {
+                    to.0[count % LEAF] = from.0[kept.trailing_zeros() as usize % LEAF];
+                }
+                (kept, count) = (kept & (kept - 1), count + 1);
+            }
+        });
+        packed
     }
 
     #[inline(always)]

@@ -56,10 +56,11 @@ impl<'a> Field<'a> {
 
     /// How many targets one thread takes at a time.
     fn piece(&self, targets: Samples) -> usize {
-        if self.needs_no_cells() {
-            self.mass.loose.targets_a_job()
-        } else {
-            (targets.len() / 8).clamp(1 << 14, 1 << 16)
+        match self.mass.dimension() {
+            _ if self.needs_no_cells() => self.mass.loose.targets_a_job(),
+            // The more targets share a tile, the less each costs.
+            MOST_AXES => 1 << 17,
+            _ => (targets.len() / 8).clamp(1 << 14, 1 << 16),
         }
     }
 

@@ -27,8 +27,15 @@ impl Mass {
         Self::of_pile(Pile::new(samples, kernel), samples.total_weight(), kernel)
     }
 
+    /// The same mass, arranged for a field rather than for a mean.
+    pub fn for_field(samples: Samples, kernel: Gaussian) -> Self {
+        let mut pile = Pile::new(samples, kernel);
+        pile.absorb_outskirts(kernel);
+        Self::of_pile(pile, samples.total_weight(), kernel)
+    }
+
     /// The mass of a pile whose weights add up to `total`.
-    pub fn of_pile(Pile { lattice, loose }: Pile, total: f64, kernel: Gaussian) -> Self {
+    pub fn of_pile(Pile { lattice, loose, .. }: Pile, total: f64, kernel: Gaussian) -> Self {
         // In many dimensions a tree would set few pairs aside.
         let (tree, reach) = match loose.dimension {
             ..=MOST_AXES => (Tree::new(loose.samples()), kernel.reach()),

@@ -102,6 +102,17 @@ pub fn sum(values: &[f64]) -> f64 {
     vectorized!(_ => rows.iter().fold([0.0; LANES], add).iter().chain(rest).sum())
 }
 
+/// The least and the greatest of `values`.
+pub fn range(values: &[f64]) -> [f64; 2] {
+    // The integers that order as the floats do, since the compiler vectorizes their extremes.
+    let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
+    let widen = |[least, greatest]: [i64; 2], value: &f64| {
+        let rank = flip(value.to_bits() as i64);
+        [least.min(rank), greatest.max(rank)]
+    };
+    vectorized!(_ => values.iter().fold([i64::MAX, i64::MIN], widen)).map(|rank| f64::from_bits(flip(rank) as u64))
+}
+
 /// `ln(Σ exp(term))`, without overflow or underflow.
 pub fn ln_sum_exp(terms: impl Iterator<Item = f64> + Clone) -> f64 {
     let largest = terms.clone().fold(f64::MIN, f64::max);
@@ -110,13 +121,17 @@ pub fn ln_sum_exp(terms: impl Iterator<Item = f64> + Clone) -> f64 {
 
 /// A few values of one coordinate, taken from all over the samples and sorted.
 pub fn pilot(samples: Samples, axis: usize) -> Vec<f64> {
-    let count = (samples.len() / 256).clamp(7, 63) | 1;
+    let mut values = scattered(samples, axis, (samples.len() / 256).clamp(7, 63) | 1);
+    values.sort_unstable_by(f64::total_cmp);
+    values
+}
+
+/// `count` values of one coordinate, taken from all over the samples.
+pub fn scattered(samples: Samples, axis: usize, count: usize) -> Vec<f64> {
     // Steps of the golden ratio fall in with no period of the signal.
     let places = (0..count).map(|step| ((step as f64 * 0.618_033_988_749_895).fract() * samples.len() as f64) as usize);
     let chosen = samples.select(&places.collect::<Vec<_>>()).coordinates;
-    let mut values: Vec<f64> = chosen.into_iter().skip(axis).step_by(samples.dimension()).collect();
-    values.sort_unstable_by(f64::total_cmp);
-    values
+    chosen.into_iter().skip(axis).step_by(samples.dimension()).collect()
 }
 
 /// Whether the samples that one table on a line left `outside` repay another.

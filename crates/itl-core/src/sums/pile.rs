@@ -3,14 +3,17 @@
 use super::{
     Gaussian,
     cells::Cells,
-    lattice::{Lattice, MOST_AXES},
+    lattice::{Key, Lattice, MOST_AXES},
     line::Table,
     transfer::Transfer,
 };
 use crate::{Samples, parallel, samples::Points};
+use rustc_hash::FxHashMap;
 
 /// By dimension, the fewest points in a cell for which the lattice is cheaper than meeting their neighbours directly.
 const CROWDED: [usize; MOST_AXES] = [12, 32, 96];
+/// By dimension, how many pairs cost as much as one more cell on the lattice.
+const PAIRS_A_CELL: [usize; MOST_AXES] = [0, 5000, 50_000];
 /// By dimension, the fewest samples for which the lattice is tried at all.
 const FEWEST: [usize; MOST_AXES] = [64, 256, 1500];
 /// By dimension, how many samples one thread takes at a time.
@@ -24,11 +27,14 @@ const WAVE: usize = 16;
 pub struct Pile {
     pub lattice: Lattice,
     pub loose: Points,
+    /// How many points of each cell have been spread, leaving out those that went through a table.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    crowds: FxHashMap<Key, usize>,
 }
 
 impl Pile {
     pub fn empty(dimension: usize) -> Self {
-        Self { lattice: Lattice::default(), loose: Points::new(dimension) }
+        Self { lattice: Lattice::default(), loose: Points::new(dimension), crowds: FxHashMap::default() }
     }
 
     pub fn new(samples: Samples, kernel: Gaussian) -> Self {
@@ -62,15 +68,42 @@ impl Pile {
         }
         other.lattice.tiles.into_iter().for_each(|(key, tile)| self.lattice.add_tile(key, tile));
         self.loose.extend(other.loose.samples());
+        other.crowds.into_iter().for_each(|(cell, count)| *self.crowds.entry(cell).or_default() += count);
     }
 
     /// Moves the loose points that have become crowded onto the lattice.
     pub fn settle(&mut self, kernel: Gaussian) {
         let dimension = self.loose.dimension;
         if dimension <= MOST_AXES && self.loose.len() >= FEWEST[dimension - 1] {
-            let loose = std::mem::replace(&mut self.loose, Points::new(dimension));
-            loose.samples().chunks(u32::MAX as usize).for_each(|piece| self.add_by_cells(piece, kernel));
+            self.spread_loose(kernel, is_crowded(dimension));
         }
+    }
+
+    /// Moves the loose points that border on crowds onto the lattice. A field would have them meet every point of those.
+    pub fn absorb_outskirts(&mut self, kernel: Gaussian) {
+        let dimension = self.loose.dimension;
+        if dimension == 1 || self.crowds.is_empty() || self.loose.len() == 0 {
+            return;
+        }
+        // The kernel reaches all of the next cell, and a little of the one after.
+        let mut neighbours = FxHashMap::<Key, usize>::default();
+        for (cell, count) in &self.crowds {
+            for code in 0..5i64.pow(dimension as u32) {
+                let step = |axis: usize| if axis < dimension { code / 5i64.pow(axis as u32) % 5 - 2 } else { 0 };
+                let distance: i64 = (0..dimension).map(|axis| [0, 0, 2][step(axis).unsigned_abs() as usize]).sum();
+                *neighbours.entry(std::array::from_fn(|axis| cell[axis] + step(axis))).or_default() +=
+                    count >> distance;
+            }
+        }
+        self.spread_loose(kernel, |cell, count| {
+            neighbours.get(&cell).is_some_and(|near| near * count >= PAIRS_A_CELL[dimension - 1])
+        });
+    }
+
+    fn spread_loose(&mut self, kernel: Gaussian, chosen: impl Fn(Key, usize) -> bool) {
+        let none = Points::new(self.loose.dimension);
+        let loose = std::mem::replace(&mut self.loose, none);
+        loose.samples().chunks(u32::MAX as usize).for_each(|piece| self.spread_cells(piece, kernel, &chosen));
     }
 
     /// That a loaded pile is well formed, with no weight above `heaviest`.
@@ -102,10 +135,16 @@ impl Pile {
     }
 
     fn add_by_cells(&mut self, samples: Samples, kernel: Gaussian) {
+        self.spread_cells(samples, kernel, &is_crowded(samples.dimension()));
+    }
+
+    /// Spreads the cells that are `chosen` by their key and count, and leaves the others loose.
+    fn spread_cells(&mut self, samples: Samples, kernel: Gaussian, chosen: &dyn Fn(Key, usize) -> bool) {
         let (coordinates, weights, dimension) = (samples.coordinates(), samples.weights(), samples.dimension());
         let mut transfer = Transfer::new(kernel.window(dimension), dimension);
         for (cell, places) in Cells::new(&coordinates, dimension, kernel.step(dimension)).iter() {
-            if places.len() >= CROWDED[dimension - 1] {
+            if chosen(cell, places.len()) {
+                *self.crowds.entry(cell).or_default() += places.len();
                 transfer.spread(cell, places, &weights, &mut self.lattice);
                 continue;
             }
@@ -114,4 +153,8 @@ impl Pile {
             }
         }
     }
+}
+
+fn is_crowded(dimension: usize) -> impl Fn(Key, usize) -> bool {
+    move |_, count| count >= CROWDED[dimension - 1]
 }

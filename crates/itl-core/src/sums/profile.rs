@@ -3,7 +3,7 @@
 use super::{check_pairs, direct::Leaves, tree::Tree};
 use crate::{
     Real, Result, Samples,
-    simd::{Lanes, Simd, exp, ln, polynomial},
+    simd::{Lanes, Select, Simd, exp, ln, polynomial},
 };
 
 /// The kernel `exp(-(distance / scale)^shape)`.
@@ -23,7 +23,8 @@ impl Profile {
         } else if self.shape == 1.0 {
             -(squares * factor).sqrt()
         } else {
-            -exp(ln(squares * factor) * V::Element::of(self.shape / 2.0))
+            let power = exp(ln(squares * factor) * V::Element::of(self.shape / 2.0));
+            squares.simd_gt(V::Element::of(0.0)).select(-power, squares)
         }
     }
 }

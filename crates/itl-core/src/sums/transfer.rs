@@ -6,7 +6,7 @@
 use super::{
     cells::{Place, STRIP},
     lattice::{Key, Lattice, Row, SIDE, rows_in_tile},
-    window::{COARSE_TAPS, FINE_TAPS, Window},
+    window::{COARSE_TAPS, FINE_TAPS, Window, terms},
 };
 use crate::{
     simd::{Simd, SimdBase, SimdFloat, Vector, constant, load, store},
@@ -116,7 +116,7 @@ impl Transfer {
         weights: &[f64],
         tiles: &mut [Vec<Row>; 8],
     ) {
-        self.evaluate(simd, batch, Some(weights));
+        self.evaluate::<S, TAPS>(simd, batch, Some(weights));
         let mut sweep = Sweep::new(self, batch);
         while let Some((middle, points)) = sweep.next_middle() {
             for column in sweep.columns.clone().step_by(Vector::<f64, S>::LEN) {
@@ -139,7 +139,7 @@ impl Transfer {
 
     #[inline(always)]
     fn gather_batch<S: Simd, const TAPS: usize>(&mut self, simd: S, batch: &[Place], tiles: &[&[Row]; 8]) {
-        self.evaluate(simd, batch, None);
+        self.evaluate::<S, TAPS>(simd, batch, None);
         let zero: Vector<f64, S> = constant(simd, 0.0);
         let mut sweep = Sweep::new(self, batch);
         while let Some((middle, points)) = sweep.next_middle() {
@@ -166,18 +166,29 @@ impl Transfer {
 
     /// Fills in the windows of a batch. A missing axis has a window of one node.
     #[inline(always)]
-    fn evaluate<S: Simd>(&mut self, simd: S, batch: &[Place], weights: Option<&[f64]>) {
-        for (place, windows) in batch.iter().zip(&mut self.windows) {
-            let weight = weights.map_or(1.0, |weights| weights[place.origin as usize]);
+    fn evaluate<S: Simd, const TAPS: usize>(&mut self, simd: S, batch: &[Place], weights: Option<&[f64]>) {
+        let taps = if TAPS == COARSE_TAPS { COARSE_TAPS } else { FINE_TAPS };
+        let polynomial = &self.window.polynomial[..terms(taps)];
+        for windows in &mut self.windows[..batch.len()] {
             (windows.last, windows.sum) = Default::default();
             (windows.first.0[0], windows.middle.0[0]) = (1.0, 1.0);
-            let last = &mut windows.last[usize::from(place.nodes[2]) % STRIP..];
-            window_at(simd, self.window, place.offsets[2], weight, last);
-            if self.dimension > 1 {
-                window_at(simd, self.window, place.offsets[0], 1.0, &mut windows.first.0);
+        }
+        for at in (0..taps).step_by(Vector::<f64, S>::LEN) {
+            let mut coefficients = [constant::<S, Vector<f64, S>>(simd, 0.0); terms(FINE_TAPS)];
+            for (coefficient, row) in coefficients.iter_mut().zip(polynomial) {
+                *coefficient = load(simd, &row.0, at);
             }
-            if self.dimension > 2 {
-                window_at(simd, self.window, place.offsets[1], 1.0, &mut windows.middle.0);
+            let coefficients = &coefficients[..polynomial.len()];
+            for (place, windows) in batch.iter().zip(&mut self.windows) {
+                let weight = weights.map_or(1.0, |weights| weights[place.origin as usize]);
+                let shift = usize::from(place.nodes[2]) % STRIP;
+                store(horner(coefficients, place.offsets[2]) * weight, &mut windows.last, shift + at);
+                if TAPS > 1 {
+                    store(horner(coefficients, place.offsets[0]), &mut windows.first.0, at);
+                }
+                if self.dimension > 2 {
+                    store(horner(coefficients, place.offsets[1]), &mut windows.middle.0, at);
+                }
             }
         }
     }
@@ -193,15 +204,12 @@ impl Windows {
 }
 
 #[inline(always)]
-fn window_at<S: Simd>(simd: S, window: &Window, offset: f64, weight: f64, values: &mut [f64]) {
-    let lanes = Vector::<f64, S>::LEN;
-    for at in (0..SIDE).step_by(lanes).take_while(|&at| at < window.taps) {
-        let mut value: Vector<f64, S> = constant(simd, 0.0);
-        for row in window.polynomial.iter().rev() {
-            value = value.mul_add(offset, load::<S, Vector<f64, S>>(simd, &row.0, at));
-        }
-        store(value * weight, values, at);
+fn horner<S: Simd, V: SimdFloat<S, Element = f64>>(coefficients: &[V], offset: f64) -> V {
+    let mut value = coefficients[coefficients.len() - 1];
+    for &coefficient in coefficients.iter().rev().skip(1) {
+        value = value.mul_add(offset, coefficient);
     }
+    value
 }
 
 fn batches(places: &[Place]) -> impl Iterator<Item = &[Place]> {

@@ -16,9 +16,14 @@ pub const FINE_TAPS: usize = 14;
 pub const COARSE_TAPS: usize = 8;
 
 /// Errs by at most 3e-13 of the kernel's height on each axis.
-static FINE: LazyLock<Window> = LazyLock::new(|| Window::design(FINE_TAPS, 0.38, 4.5, 10, 16));
+static FINE: LazyLock<Window> = LazyLock::new(|| Window::design(FINE_TAPS, 0.38, 4.5, 16));
 /// Errs by at most 1e-7.
-static COARSE: LazyLock<Window> = LazyLock::new(|| Window::design(COARSE_TAPS, 0.46, 4.8, 7, 12));
+static COARSE: LazyLock<Window> = LazyLock::new(|| Window::design(COARSE_TAPS, 0.46, 4.8, 12));
+
+/// The number of terms in the polynomial of a window with this many taps.
+pub const fn terms(taps: usize) -> usize {
+    if taps == FINE_TAPS { 10 } else { 7 }
+}
 
 /// For the tile below, the same tile and the tile above, what each of its nodes gives to the nodes of a tile.
 pub type Taps = [[Row; SIDE]; 3];
@@ -48,7 +53,7 @@ impl Window {
     }
 
     /// The window's spectrum falls to its side lobes at `cutoff` radians a node.
-    fn design(taps: usize, spacing: f64, cutoff: f64, terms: usize, radius: usize) -> Self {
+    fn design(taps: usize, spacing: f64, cutoff: f64, radius: usize) -> Self {
         let half = taps as f64 / 2.0;
         let height = bessel_i0(cutoff * half);
         let window = |tap: usize, offset: f64| {
@@ -81,7 +86,7 @@ impl Window {
             taps,
             spacing,
             radius,
-            polynomial: interpolate(terms, window),
+            polynomial: interpolate(terms(taps), window),
             box_polynomials: [in_box(-0.25), in_box(0.25)],
             kernel: toeplitz(|lag| if lag == 0 { 2.0 * even[0] } else { at(&even, lag.unsigned_abs()) }),
             slope: toeplitz(|lag| if lag == 0 { 0.0 } else { lag.signum() as f64 * at(&odd, lag.unsigned_abs() - 1) }),
