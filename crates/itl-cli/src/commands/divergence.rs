@@ -37,7 +37,7 @@ fn compare<R: Real>(args: &Args, job: &mut Job) -> Result<Summary> {
         "{first} has {dimension} values a sample, but {second} has {}; choose with --columns",
         second.dimension()
     );
-    second.follow_order_of(&first);
+    second.follow_order(&first.names());
     let values = [first.load::<R>()?, second.load()?];
     let samples = [Samples::points(&values[0], dimension)?, Samples::points(&values[1], dimension)?];
     let (width, apart) = job.awaited("estimating", || -> Result<_> {

@@ -5,7 +5,7 @@ use super::settings::Precision;
 use anyhow::{Result, bail, ensure};
 use itl_cli::formats::{Info, ReadOptions, Reader, Role};
 use itl_cli::{Misuse, require};
-use itl_core::Real;
+use itl_core::{Real, Sample};
 use std::fmt;
 use std::path::Path;
 
@@ -84,11 +84,22 @@ impl Input {
         self.columns.iter().map(name).flat_map(|name| parts.iter().map(move |part| format!("{name}{part}"))).collect()
     }
 
-    /// Puts the columns in the order of those of `other`, if the two have the same names.
-    pub fn follow_order_of(&mut self, other: &Self) {
+    /// The headings of the chosen columns.
+    pub fn names(&self) -> Vec<Option<String>> {
+        self.columns.iter().map(|&column| self.info().columns[column].name.clone()).collect()
+    }
+
+    /// A file like this one, of the chosen columns as samples `T`.
+    pub fn output_info<T: Sample>(&self) -> Info {
+        let Info { frames, rate, .. } = *self.info();
+        let columns = self.columns.iter().map(|&column| self.info().columns[column].clone()).collect();
+        Info { columns, frames, rate, is_complex: T::IS_COMPLEX, is_single: T::Real::IS_SINGLE, ..Info::default() }
+    }
+
+    /// Puts the columns in the order of `names`, if they have just those names.
+    pub fn follow_order(&mut self, names: &[Option<String>]) {
         let own = |name: &str| find_name(self.info(), name).ok().filter(|column| self.columns.contains(column));
-        let names = other.columns.iter().map(|&column| other.info().columns[column].name.as_deref());
-        if let Some(columns) = names.map(|name| own(name?)).collect::<Option<Vec<usize>>>()
+        if let Some(columns) = names.iter().map(|name| own(name.as_deref()?)).collect::<Option<Vec<usize>>>()
             && self.columns.iter().all(|column| columns.contains(column))
         {
             self.columns = columns;

@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use itl_cli::formats::{Info, Writer};
 use itl_cli::plot::Chart;
 use itl_cli::{Draft, Outputs, progress_bar, require};
+use itl_core::Sample;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -70,6 +71,10 @@ impl Job {
         self.timed(work)
     }
 
+    pub fn is_plotting(&self) -> bool {
+        self.plot.is_some()
+    }
+
     /// Makes and draws the chart, if one was asked for.
     pub fn plot(&mut self, chart: impl FnOnce() -> Result<Chart>) -> Result<()> {
         let Some((draft, is_png)) = self.plot.take() else { return Ok(()) };
@@ -84,6 +89,13 @@ impl Job {
     pub fn close(&mut self, writer: Writer) -> Result<()> {
         writer.finish()?.into_iter().for_each(|warning| self.warn(warning));
         Ok(())
+    }
+
+    /// Writes a whole file of interleaved `samples`.
+    pub fn save<T: Sample>(&mut self, path: &Path, info: Info, samples: &[T]) -> Result<()> {
+        let mut writer = self.create(path, info)?;
+        writer.write(samples)?;
+        self.close(writer)
     }
 
     pub fn finish(self, summary: Summary) -> Result<()> {

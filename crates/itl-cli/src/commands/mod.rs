@@ -1,14 +1,18 @@
 //! One module a command, and what they share. The algorithms and their defaults are the libraries'.
 
+mod cancel;
 mod dependence;
 mod divergence;
 mod entropy;
+mod equalize;
 mod input;
 pub mod job;
 mod parzen;
 mod pictures;
+mod separate;
 mod settings;
 mod simulate;
+mod stream;
 mod summary;
 
 use anyhow::Result;
@@ -23,8 +27,14 @@ pub enum Command {
     Divergence(divergence::Args),
     /// Test each pair of columns for dependence of any form
     Dependence(dependence::Args),
+    /// Separate mixed channels into their independent sources, or remove some of those
+    Separate(separate::Args),
+    /// Recover the symbols of a radio or wire link from its distorted samples
+    Equalize(equalize::Args),
+    /// Remove the echo, or noise, of a reference signal from a primary one
+    Cancel(cancel::Args),
     /// Write test signals for the other commands, with the truth beside them
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  itl simulate link -o link.cf32 --samples 10000 --seed 7")]
     Simulate(simulate::Kind),
 }
 
@@ -34,6 +44,9 @@ impl Command {
             Self::Entropy(args) => entropy::run(&args, job),
             Self::Divergence(args) => divergence::run(&args, job),
             Self::Dependence(args) => dependence::run(&args, job),
+            Self::Separate(args) => separate::run(&args, job),
+            Self::Equalize(args) => equalize::run(&args, job),
+            Self::Cancel(args) => cancel::run(&args, job),
             Self::Simulate(kind) => simulate::run(&kind, job),
         }
     }

@@ -21,3 +21,8 @@ pub fn scatter<T: Sample>(title: &str, samples: &[T]) -> Panel {
     };
     panel.title(title)
 }
+
+/// The label of an axis on which a sample's place is its index over `rate`, if that is known.
+pub fn time_label(rate: Option<f64>) -> &'static str {
+    if rate.is_some() { "time (s)" } else { "sample" }
+}

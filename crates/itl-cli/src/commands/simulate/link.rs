@@ -65,9 +65,9 @@ fn transmit<T: Sample<Real = f64>>(args: &Args, mut channel: Channel<T>, simulat
     let mut received_file = simulation.create::<T>("output", &["received".into()], remaining)?;
     simulation.rate = simulation.rate.map(|rate| rate / sps as f64);
     let mut sent_file = simulation.create::<T>("sent", &["sent".into()], symbols)?;
-    for length in blocks(symbols) {
+    for range in blocks("simulating", symbols) {
         let (sent, mut received) = simulation.job.timed(|| -> Result<_> {
-            let sent: Vec<T> = args.constellation.draw(length, &mut symbol_rng)?;
+            let sent: Vec<T> = args.constellation.draw(range.len(), &mut symbol_rng)?;
             let mut received = channel.apply(&upsample(&sent, sps)?);
             noise.add_to(&mut received, &mut noise_rng);
             Ok((sent, received))

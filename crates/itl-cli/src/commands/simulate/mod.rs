@@ -6,6 +6,7 @@ mod mixture;
 mod noise;
 
 use super::settings::Precision;
+use super::stream::blocks;
 use super::{Job, Summary};
 use anyhow::Result;
 use itl_cli::formats::{Column, Format, Info, Writer};
@@ -15,8 +16,8 @@ use itl_core::Sample;
 use serde_json::{Map, Value};
 use std::path::PathBuf;
 
-/// Samples made at a time, and the most that a plot shows.
-const BLOCK: usize = 1 << 16;
+/// The most samples that a plot shows.
+const PLOTTED: usize = 1 << 16;
 /// The most values of a simulation that is made in memory.
 const MAX_HELD: usize = 100_000_000;
 const MAX_SAMPLES: i64 = 1_000_000_000;
@@ -114,7 +115,7 @@ impl<'a> Simulation<'a> {
     }
 
     fn plot_traces<'b>(&mut self, traces: impl IntoIterator<Item = (&'b str, &'b [f64])>) -> Result<()> {
-        let curve = |(name, values): (&str, &[f64])| Series::curve(name, values.iter().copied().take(BLOCK));
+        let curve = |(name, values): (&str, &[f64])| Series::curve(name, values.iter().copied().take(PLOTTED));
         self.job.plot(|| Ok(Panel::stacked("sample", traces.into_iter().map(curve)).into()))
     }
 
@@ -124,12 +125,6 @@ impl<'a> Simulation<'a> {
             self.files.iter().map(|(part, path)| ((*part).to_owned(), Value::from(path.to_string_lossy()))).collect();
         self.files.iter().fold(summary.key("files", files), |summary, (part, path)| summary.line(part, path.display()))
     }
-}
-
-/// The lengths of the blocks that make up `total`.
-fn blocks(total: usize) -> impl Iterator<Item = usize> {
-    let bar = itl_cli::progress_bar("simulating", Some(total.div_ceil(BLOCK) as u64));
-    bar.wrap_iter((0..total).step_by(BLOCK).map(move |start| BLOCK.min(total - start)))
 }
 
 /// The gain that brings the loudest of `values` to [`PEAK`].

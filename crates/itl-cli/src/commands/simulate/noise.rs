@@ -97,10 +97,10 @@ fn draw<T: Sample<Real = f64>>(args: &Args, simulation: &mut Simulation) -> Resu
 fn stream<T: Sample<Real = f64>>(mut source: impl Source, simulation: &mut Simulation) -> Result<()> {
     let mut writer = simulation.create::<T>("output", &["noise".into()], simulation.samples)?;
     let mut rng = simulation.rng(0);
-    for (index, length) in blocks(simulation.samples).enumerate() {
-        let block: Vec<T> = simulation.job.timed(|| source.draw(length, &mut rng))?;
+    for range in blocks("simulating", simulation.samples) {
+        let block: Vec<T> = simulation.job.timed(|| source.draw(range.len(), &mut rng))?;
         writer.write(&block)?;
-        if index == 0 {
+        if simulation.job.is_plotting() {
             simulation.plot_traces([("noise", &*Vec::from_iter(block.iter().map(|sample| sample.re())))])?;
         }
     }

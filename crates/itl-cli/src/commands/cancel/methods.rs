@@ -1,0 +1,169 @@
+//! From the options to one of the library's filters.
+
+use crate::commands::settings::{FORGETTING, name_of, refuse_unused};
+use crate::commands::stream::{Meter, Stream, blocks};
+use anyhow::Result;
+use itl_cli::Misuse;
+use itl_combination::{Cost, Filter, FilterConfig, RobustConfig, RobustFilter, single, theory};
+use itl_core::{Real, Sample};
+
+const PROJECTION_ORDER: usize = 4;
+/// The share of the library's safe step that the plain gradient takes by default.
+const STEP_SHARE: f64 = 0.25;
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// The algorithm
+    #[arg(long, default_value = "auto")]
+    method: Method,
+    /// The length of the path, for auto without its bulk delay [default: 2048, more above 16 kHz; for rls and rmcc, 32]
+    #[arg(long, value_name = "N")]
+    taps: Option<usize>,
+    /// The step size [default: 0.5; for lms and mcc, one that is stable where the reference is loudest]
+    #[arg(long, value_name = "MU", allow_negative_numbers = true)]
+    step: Option<f64>,
+    /// The kernel width of mcc and rmcc, in the primary's units [default: its deviation where it is loudest]
+    #[arg(long, value_name = "WIDTH", allow_negative_numbers = true)]
+    bandwidth: Option<f64>,
+    /// The forgetting factor of rls and rmcc [default: 0.9995]
+    #[arg(long, value_name = "FACTOR")]
+    forgetting: Option<f64>,
+    /// The longest bulk delay that auto looks for, in samples [default: 16384, more above 16 kHz]
+    #[arg(long, value_name = "N")]
+    max_delay: Option<usize>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+enum Method {
+    /// Nothing to tune; finds the delay, and withstands impulses, double talk and clock drift
+    Auto,
+    /// Normalized LMS
+    Nlms,
+    /// Maximum correntropy
+    Mcc,
+    /// Recursive least squares
+    Rls,
+    /// Least mean squares
+    Lms,
+    /// Affine projection of order 4
+    Apa,
+    /// Recursive maximum correntropy
+    Rmcc,
+}
+
+/// Makes the default filter, which exists only for real samples.
+pub type Automatic<T> = fn(RobustConfig) -> Result<Box<dyn Cancel<T>>>;
+
+pub fn robust<R: Real>(config: RobustConfig) -> Result<Box<dyn Cancel<R>>> {
+    Ok(Box::new(RobustFilter::with_config(config)?))
+}
+
+pub fn not_robust<T>(_: RobustConfig) -> Result<Box<dyn Cancel<T>>> {
+    Err(Misuse("--method auto takes real signals; for complex ones choose another, such as nlms".into()).into())
+}
+
+impl Settings {
+    fn is_recursive(&self) -> bool {
+        matches!(self.method, Method::Rls | Method::Rmcc)
+    }
+
+    /// Refuses options that the method would ignore.
+    pub fn check(&self) -> Result<()> {
+        let is_auto = self.method == Method::Auto;
+        let options = [
+            ("--step", self.step.is_some(), !is_auto && !self.is_recursive()),
+            ("--bandwidth", self.bandwidth.is_some(), matches!(self.method, Method::Mcc | Method::Rmcc)),
+            ("--forgetting", self.forgetting.is_some(), self.is_recursive()),
+            ("--max-delay", self.max_delay.is_some(), is_auto),
+        ];
+        refuse_unused(&format!("--method {}", name_of(self.method)), &options)
+    }
+
+    pub fn build<T: Sample>(
+        &self,
+        automatic: Automatic<T>,
+        reference: &mut Stream<T>,
+        primary: &mut Stream<T>,
+    ) -> Result<Box<dyn Cancel<T>>> {
+        let (robust, plain) = (defaults_at(primary.input.info().rate), FilterConfig::default());
+        let taps = self.taps.unwrap_or(if self.is_recursive() { plain.layout.taps } else { robust.taps });
+        let (normalized_step, forgetting) =
+            (self.step.unwrap_or(plain.step_size), self.forgetting.unwrap_or(FORGETTING));
+        let mut gradient_step = || match self.step {
+            Some(step) => anyhow::Ok(step),
+            None => Ok(STEP_SHARE * theory::safe_step_bound(taps, loudest_power(reference)?)?),
+        };
+        let mut bandwidth = || self.bandwidth.map_or_else(|| loudest_power(primary).map(f64::sqrt), Ok);
+        let filter = match self.method {
+            Method::Auto => {
+                return automatic(RobustConfig {
+                    taps,
+                    max_delay: self.max_delay.unwrap_or(robust.max_delay),
+                    ..robust
+                });
+            }
+            Method::Nlms => single::nlms(taps, normalized_step),
+            Method::Apa => single::affine_projection(taps, normalized_step, PROJECTION_ORDER),
+            Method::Lms => single::lms(taps, gradient_step()?),
+            Method::Mcc => single::mcc(taps, gradient_step()?, bandwidth()?),
+            Method::Rls => single::rls(taps, forgetting),
+            Method::Rmcc => single::recursive_mcc(taps, forgetting, bandwidth()?),
+        };
+        Ok(Box::new(filter?))
+    }
+}
+
+/// The library's defaults, which are for 16 kHz, lengthened to span as much time at rates up to 128 kHz.
+fn defaults_at(rate: Option<f64>) -> RobustConfig {
+    let (config, factor) = (RobustConfig::default(), rate.map_or(1.0, |rate| (rate / 16_000.0).clamp(1.0, 8.0)));
+    let [taps, max_delay] = [config.taps, config.max_delay].map(|samples| (samples as f64 * factor) as usize);
+    RobustConfig { taps, max_delay, ..config }
+}
+
+/// The power of the loudest part of `stream`, or 1 if it is silent.
+fn loudest_power<T: Sample>(stream: &mut Stream<T>) -> Result<f64> {
+    let mut meter = Meter::new(stream.len());
+    for range in blocks("measuring", stream.len()) {
+        meter.add(stream.read(range)?);
+    }
+    Ok(meter.powers().filter(|power| power.is_normal()).reduce(f64::max).unwrap_or(1.0))
+}
+
+/// What the library's filters have in common.
+pub trait Cancel<T> {
+    fn process(&mut self, reference: &[T], primary: &[T], residual: &mut [T]) -> itl_core::Result<()>;
+    fn taps(&self) -> Vec<T>;
+    fn delay(&self) -> usize;
+}
+
+impl<R: Real> Cancel<R> for RobustFilter<R> {
+    fn process(&mut self, reference: &[R], primary: &[R], residual: &mut [R]) -> itl_core::Result<()> {
+        self.process(reference, primary, residual)
+    }
+
+    fn taps(&self) -> Vec<R> {
+        self.taps()
+    }
+
+    fn delay(&self) -> usize {
+        self.delay()
+    }
+}
+
+impl<T: Sample> Cancel<T> for Filter<T, Cost> {
+    fn process(&mut self, reference: &[T], primary: &[T], residual: &mut [T]) -> itl_core::Result<()> {
+        self.process(reference, primary, residual)?;
+        for (estimate, &sample) in residual.iter_mut().zip(primary) {
+            *estimate = if sample.has_finite_parts() { sample - *estimate } else { T::ZERO };
+        }
+        Ok(())
+    }
+
+    fn taps(&self) -> Vec<T> {
+        self.taps()
+    }
+
+    fn delay(&self) -> usize {
+        0
+    }
+}

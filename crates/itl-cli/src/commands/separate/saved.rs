@@ -1,0 +1,60 @@
+//! A model's file: the library's own JSON, with the names of the columns and the precision beside it.
+
+use super::{Input, Job, Precision};
+use anyhow::{Context, Result, ensure};
+use itl_bss::Model;
+use itl_core::{Real, Sample};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+/// More than a model of the most channels takes.
+const MAX_BYTES: u64 = 1 << 28;
+
+#[derive(Serialize, Deserialize)]
+pub struct Saved {
+    #[serde(flatten)]
+    model: Value,
+    #[serde(default)]
+    columns: Vec<Option<String>>,
+    pub precision: Option<Precision>,
+    #[serde(skip)]
+    path: PathBuf,
+}
+
+impl Saved {
+    pub fn read(path: &Path, job: &mut Job) -> Result<Self> {
+        job.outputs.protect(path)?;
+        let parse = || -> Result<Self> {
+            let file = path.metadata()?;
+            ensure!(file.is_file() && file.len() <= MAX_BYTES, "it is not a file of at most {MAX_BYTES} bytes");
+            Ok(Self { path: path.to_owned(), ..serde_json::from_slice(&std::fs::read(path)?)? })
+        };
+        parse().with_context(|| format!("cannot read the model {}", path.display()))
+    }
+
+    pub fn to_json<T: Sample>(model: &Model<T>, input: &Input) -> Result<String> {
+        let precision = Some(if T::Real::IS_SINGLE { Precision::F32 } else { Precision::F64 });
+        let saved =
+            Self { model: serde_json::to_value(model)?, columns: input.names(), precision, path: PathBuf::new() };
+        Ok(serde_json::to_string(&saved)? + "\n")
+    }
+
+    /// Puts the columns of `input` in the order that the model was fitted to.
+    pub fn match_columns(&self, input: &mut Input, job: &mut Job) -> Result<()> {
+        let (fitted, found) = (self.columns.len(), input.columns.len());
+        ensure!(fitted == 0 || fitted == found, "the model is for {fitted} channels, but {input} gives {found}");
+        input.follow_order(&self.columns);
+        if self.columns.iter().zip(input.names()).any(|(own, other)| own.is_some() && other.is_some() && *own != other)
+        {
+            job.warn(format!("the columns of {input} are not named as the model's were, and are taken in order"));
+        }
+        Ok(())
+    }
+
+    pub fn into_model<T: Sample>(self) -> Result<Model<T>> {
+        let kind = if T::IS_COMPLEX { "complex" } else { "real" };
+        serde_json::from_value(self.model)
+            .with_context(|| format!("{} is no model for {kind} samples", self.path.display()))
+    }
+}
