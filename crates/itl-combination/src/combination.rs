@@ -1,7 +1,7 @@
-use crate::mixer::Mixer;
+use crate::mixer::{GROUP, Mixer};
 use crate::transfer::Puller;
 use crate::{Cost, Transfer};
-use itl_core::filter::parts::{Learner, Regressor, Run};
+use itl_core::filter::parts::{Learner, Regressor, Row};
 use itl_core::filter::{Criterion, Filter, Layout, Target};
 use itl_core::saved::Format;
 use itl_core::simd::Simd;
@@ -70,6 +70,7 @@ pub struct Combination<T: Sample, C: Criterion<T, Target = T> = Cost> {
 )]
 struct Team<T: Sample, C: Criterion<T, Target = T>> {
     members: Vec<Learner<T, C>>,
+    /// One for each member, then zeros to fill the mixer's last group.
     outputs: Vec<T>,
     mixer: Mixer<T::Real>,
     puller: Option<Puller<T>>,
@@ -87,7 +88,7 @@ impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
         members.iter().try_for_each(|member| check_layout(member.config().layout, taps))?;
         let team = Team {
             members: members.into_iter().map(Filter::into_learner).collect(),
-            outputs: vec![T::ZERO; count],
+            outputs: vec![T::ZERO; count.next_multiple_of(GROUP)],
             mixer: Mixer::new(count, &config)?,
             puller: config.transfer.map(|rule| Puller::new(rule, count, taps)).transpose()?,
             is_frozen: false,
@@ -103,7 +104,7 @@ impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
         team.members.iter().try_for_each(|member| member.check(taps))?;
         self.regressor.check(team.depth())?;
         team.puller.iter().try_for_each(|puller| puller.check(count, taps))?;
-        check::length("the members' outputs", team.outputs.len(), count)?;
+        check::length("the members' outputs", team.outputs.len(), count.next_multiple_of(GROUP))?;
         team.mixer.check(count)
     }
 
@@ -117,7 +118,7 @@ impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
     pub fn process(&mut self, input: &[T], targets: &[T], outputs: &mut [T]) -> Result<()> {
         check::length("targets", targets.len(), input.len())?;
         check::length("outputs", outputs.len(), input.len())?;
-        vectorized!(simd => self.run(simd, input, targets, outputs)).map_err(|age| {
+        vectorized!(in self.regressor.instructions(), simd => self.run(simd, input, targets, outputs)).map_err(|age| {
             let sample = self.regressor.sample_index(age);
             self.reset();
             Error::Diverged { sample }
@@ -132,7 +133,7 @@ impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
             let run = self.regressor.load(simd, &input[done..], input.len() - done, T::ZERO);
             for (index, (output, &target)) in outputs[done..][..run.count].iter_mut().zip(&targets[done..]).enumerate()
             {
-                *output = self.team.step(simd, run.only(index), target).ok_or(run.count - 1 - index)?;
+                *output = self.team.step(simd, run.row(index), run.is_whole, target).ok_or(run.count - 1 - index)?;
             }
             done += run.count;
         }
@@ -140,14 +141,14 @@ impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
     }
 
     /// Each member's share of the output. They sum to 1.
-    pub fn shares(&self) -> &[T::Real] {
-        self.team.mixer.shares()
+    pub fn shares(&self) -> Vec<T::Real> {
+        self.team.mixer.shares().take(self.team.members.len()).collect()
     }
 
     /// The combined taps, newest sample first.
     pub fn taps(&self) -> Vec<T> {
         let mut combined = vec![T::ZERO; self.regressor.layout().taps];
-        for (member, &share) in self.team.members.iter().zip(self.shares()) {
+        for (member, share) in self.team.members.iter().zip(self.team.mixer.shares()) {
             combined
                 .iter_mut()
                 .zip(member.taps(self.regressor.newest()))
@@ -185,27 +186,21 @@ impl<T: Sample, C: Criterion<T, Target = T>> Team<T, C> {
         self.members.iter().map(Learner::depth).fold(1, usize::max)
     }
 
-    /// The output for a run of one regressor, or `None` if a member has diverged.
+    /// The output for one regressor, or `None` if a member has diverged.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, run: Run<T>, target: T) -> Option<T> {
-        let may_adapt = run.is_whole && !self.is_frozen && !target.is_missing();
+    fn step<S: Simd>(&mut self, simd: S, row: Row<T>, is_whole: bool, target: T) -> Option<T> {
+        let may_adapt = is_whole && !self.is_frozen && !target.is_missing();
         let mut puller = self.puller.as_mut().filter(|_| may_adapt);
         if let Some(puller) = &mut puller {
             puller.choose(simd, &self.members, self.mixer.shares());
         }
-        for (member, slot) in self.members.iter_mut().zip(&mut self.outputs) {
-            let mut supervisor = |output| {
-                *slot = output;
-                Some(target)
-            };
-            member.run(simd, run, may_adapt, &mut supervisor).ok()?;
-        }
+        Learner::step_all(simd, &mut self.members, row, may_adapt.then_some(target), &mut self.outputs)?;
         let mixed = self.mixer.mix(&self.outputs);
         if may_adapt {
             self.mixer.adapt(&self.outputs, mixed, target);
         }
         if let Some(puller) = puller {
-            puller.pull(simd, &mut self.members, run.row(0));
+            puller.pull(simd, &mut self.members, row);
         }
         Some(mixed)
     }

@@ -1,8 +1,15 @@
 use crate::CombinationConfig;
 use itl_core::filter::Mcc;
+use itl_core::simd::scalar_exp2;
 use itl_core::{Real, Result, Sample, check};
+use std::f64::consts::LOG2_E;
+
+/// Members are handled in groups of this many, which the compiler makes into vectors.
+pub(crate) const GROUP: usize = 4;
 
 /// The members' shares: the softmax of logits that climb the correntropy of the combined error.
+///
+/// The logits are kept in bits, since a power of two is the quicker exponential.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 pub(crate) struct Mixer<R: Real> {
@@ -10,8 +17,18 @@ pub(crate) struct Mixer<R: Real> {
     kernel: Mcc,
     /// The bound on each logit, which keeps a losing member within reach.
     limit: R,
-    logits: Vec<R>,
-    shares: Vec<R>,
+    groups: Vec<Group<R>>,
+    /// The inverse of the sum of the weights.
+    normalizer: R,
+}
+
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
+struct Group<R: Real> {
+    /// 1 for a member, and 0 for an empty place.
+    presence: [R; GROUP],
+    logits: [R; GROUP],
+    weights: [R; GROUP],
 }
 
 impl<R: Real> Mixer<R> {
@@ -23,51 +40,72 @@ impl<R: Real> Mixer<R> {
             most > 1.0 / count && most <= 1.0 - 1e-15,
             "above an even share and below 1",
         )?;
-        let mut mixer = Self {
-            step_size: R::of(config.step_size),
-            kernel: Mcc::new(config.bandwidth)?,
-            limit: R::of(0.5 * ((count - 1.0) * most / (1.0 - most)).ln()),
-            logits: vec![R::ZERO; members],
-            shares: vec![R::ZERO; members],
+        let group = |first: usize| {
+            let presence = std::array::from_fn(|place| (first + place < members).into());
+            Group { presence, logits: [R::ZERO; GROUP], weights: presence }
         };
-        mixer.reset();
-        mixer.check(members).map(|()| mixer)
+        Ok(Self {
+            step_size: R::of(check::within("the mixer's step_size", config.step_size, 1e-35..=1e35)? * LOG2_E),
+            kernel: Mcc::new(config.bandwidth)?,
+            limit: R::of(0.5 * ((count - 1.0) * most / (1.0 - most)).log2()),
+            groups: (0..members).step_by(GROUP).map(group).collect(),
+            normalizer: R::of(1.0 / count),
+        })
     }
 
+    #[cfg(feature = "serde")]
     pub fn check(&self, members: usize) -> Result<()> {
         check::positive("the mixer's step_size", self.step_size)?;
         check::within("the bound on the logits", self.limit, R::ZERO..=R::of(40.0))?;
-        check::length("the logits", self.logits.len(), members)?;
-        check::length("the shares", self.shares.len(), members)?;
-        self.shares.iter().try_for_each(|&share| check::within("a share", share, R::ZERO..=R::ONE).map(drop))
+        let expected = (0..members.next_multiple_of(GROUP)).map(|place| R::of(f64::from(place < members)));
+        let matches = self.groups.iter().flat_map(|group| group.presence).eq(expected);
+        check::that("the mixer", "of another size", matches, "for as many members as there are")?;
+        self.shares().try_for_each(|share| check::within("a share", share, R::ZERO..=R::of(1.001)).map(drop))
     }
 
     pub fn reset(&mut self) {
-        self.logits.fill(R::ZERO);
-        self.shares.fill(R::of(1.0 / self.logits.len() as f64));
+        self.groups.iter_mut().for_each(|group| (group.logits, group.weights) = ([R::ZERO; GROUP], group.presence));
+        self.normalizer = R::ONE / self.groups.iter().flat_map(|group| group.presence).sum::<R>();
     }
 
-    pub fn shares(&self) -> &[R] {
-        &self.shares
+    /// One for each member, then zeros.
+    pub fn shares(&self) -> impl Iterator<Item = R> + Clone {
+        self.groups.iter().flat_map(|group| group.weights).map(|weight| weight * self.normalizer)
     }
 
     #[inline(always)]
     pub fn mix<T: Sample<Real = R>>(&self, outputs: &[T]) -> T {
-        outputs.iter().zip(&self.shares).map(|(output, &share)| output.scale(share)).sum()
+        let mut sum = T::ZERO;
+        for (group, outputs) in self.groups.iter().zip(outputs.as_chunks::<GROUP>().0) {
+            sum += total(std::array::from_fn(|place| outputs[place].scale(group.weights[place])));
+        }
+        sum.scale(self.normalizer)
     }
 
     /// Learns from the members' `outputs`, which were `mixed`.
     #[inline(always)]
     pub fn adapt<T: Sample<Real = R>>(&mut self, outputs: &[T], mixed: T, target: T) {
         let error = target - mixed;
-        let gain = self.step_size * self.kernel.kernel(error);
-        let mut total = R::ZERO;
-        for ((logit, share), &output) in self.logits.iter_mut().zip(&mut self.shares).zip(outputs) {
-            let slope = *share * (error * (output - mixed).conj()).re();
-            *logit = (*logit + gain * slope).max(-self.limit).min(self.limit);
-            *share = logit.exp();
-            total += *share;
+        let (kernel, gain, limit) = (self.kernel.kernel(error), self.step_size * self.normalizer, self.limit);
+        let mut sum = R::ZERO;
+        for (group, outputs) in self.groups.iter_mut().zip(outputs.as_chunks::<GROUP>().0) {
+            let (mut logits, mut weights) = (group.logits, group.weights);
+            for place in 0..GROUP {
+                let moved =
+                    logits[place] + kernel * (gain * weights[place] * (error * (outputs[place] - mixed).conj()).re());
+                // Written so that NaN is clamped too.
+                let raised = if moved > -limit { moved } else { -limit };
+                logits[place] = if raised < limit { raised } else { limit };
+                weights[place] = scalar_exp2(logits[place]) * group.presence[place];
+            }
+            (group.logits, group.weights) = (logits, weights);
+            sum += total(weights);
         }
-        self.shares.iter_mut().for_each(|share| *share /= total);
+        self.normalizer = R::ONE / sum;
     }
+}
+
+#[inline(always)]
+fn total<T: Sample>([first, second, third, fourth]: [T; GROUP]) -> T {
+    (first + third) + (second + fourth)
 }

@@ -52,10 +52,15 @@ impl<T: Sample> Puller<T> {
 
     /// Finds the members to pull, before they learn. Their taps are settled, as [`pull`](Self::pull) leaves them.
     #[inline(always)]
-    pub fn choose<S: Simd, C: Criterion<T>>(&mut self, simd: S, members: &[Learner<T, C>], shares: &[T::Real]) {
+    pub fn choose<S: Simd, C: Criterion<T>>(
+        &mut self,
+        simd: S,
+        members: &[Learner<T, C>],
+        shares: impl Iterator<Item = T::Real> + Clone,
+    ) {
         let len = self.combined.len();
         let mut combined = self.combined.view_mut();
-        for (index, (member, &share)) in members.iter().zip(shares).enumerate() {
+        for (index, (member, share)) in members.iter().zip(shares.clone()).enumerate() {
             combined.mix(simd, (index == 0).then_some(T::Real::ZERO), T::from_real(share), member.stored_taps(), len);
         }
         let combined = combined.view();

@@ -69,10 +69,10 @@ fn cutting_the_stream_changes_nothing_and_missing_samples_do_no_harm() -> Result
 fn a_frozen_combination_stays_as_it_is() -> Result<()> {
     let ([input, desired], mut combination) = (signals(0.0)?, all_combined());
     combination.process(&input[..50], &desired[..50], &mut [Complex32::ZERO; 50])?;
-    let before = (combination.taps(), combination.shares().to_vec());
+    let before = (combination.taps(), combination.shares());
     combination.freeze();
     combination.process(&input, &desired, &mut [Complex32::ZERO; 6000])?;
-    assert_eq!((combination.taps(), combination.shares().to_vec()), before);
+    assert_eq!((combination.taps(), combination.shares()), before);
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 use super::Criterion;
-use crate::{Real, Result, Sample, check};
-use num_traits::Float;
+use crate::{Real, Result, Sample, check, simd::scalar_exp2};
+use std::f64::consts::LOG2_E;
 
 /// The squared error, whose score is the error `e = d - y`.
 ///
@@ -27,6 +27,7 @@ impl<T: Sample> Criterion<T> for Lms {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(into = "f64", try_from = "f64"))]
 pub struct Mcc {
     bandwidth: f64,
+    /// The factor on `|e|²` in the exponent of 2.
     decay: f64,
     weight: f64,
 }
@@ -35,7 +36,7 @@ impl Mcc {
     /// The criterion with a Gaussian kernel of deviation `bandwidth`, from 1e-15 to 1e15.
     pub fn new(bandwidth: f64) -> Result<Self> {
         check::bandwidth(bandwidth)?;
-        Ok(Self { bandwidth, decay: -0.5 / (bandwidth * bandwidth), weight: 1.0 })
+        Ok(Self { bandwidth, decay: -0.5 * LOG2_E / (bandwidth * bandwidth), weight: 1.0 })
     }
 
     /// The kernel's deviation.
@@ -47,8 +48,8 @@ impl Mcc {
     #[inline(always)]
     pub fn kernel<T: Sample>(&self, error: T) -> T::Real {
         let exponent = error.norm_sqr() * T::Real::of(self.decay);
-        // Far out, `exp` takes a slow path to a subnormal number that counts for nothing.
-        if exponent > T::Real::of(-60.0) { exponent.exp() } else { T::Real::ZERO }
+        // Further out the kernel counts for nothing, and its products would be subnormal and slow.
+        if exponent > T::Real::of(-86.0) { scalar_exp2(exponent) } else { T::Real::ZERO }
     }
 }
 

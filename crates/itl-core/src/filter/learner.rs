@@ -1,7 +1,7 @@
 //! The adaptive side of a filter: taps, criterion and update rule.
 
 use super::criterion::is_in_range;
-use super::lookahead::Lookahead;
+use super::lookahead::{self, Lookahead};
 use super::planes::{Packed, Planes, View};
 use super::projection::Projection;
 use super::recursive::{Correction, Recursive};
@@ -123,7 +123,7 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
     /// Gives the output for each regressor of `run` to `supervisor`, and learns from its answers if it `may_adapt`.
     /// An error is the index at which the taps had diverged.
     #[inline(always)]
-    pub fn run<S: Simd>(
+    pub(super) fn run<S: Simd>(
         &mut self,
         simd: S,
         run: Run<T>,
@@ -131,42 +131,78 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
         supervisor: &mut impl Supervisor<T, C::Target>,
     ) -> Result<(), usize> {
         let may_adapt = may_adapt && run.is_whole;
-        match self.update {
-            Update::Gradient if self.criterion.window() == 1 => {
-                self.run_ahead::<S, false>(simd, run, 0.0, may_adapt, supervisor)
+        match self.lookahead(run.row(0)) {
+            // The two arms differ only in what the compiler knows, which lets the second drop the energy.
+            Some(state) if state.regularization.is_some() => {
+                self.pending = run_ahead(simd, state, run, may_adapt, supervisor)?
             }
-            Update::Normalized { regularization } if self.criterion.window() == 1 => {
-                let regularization = regularization.unwrap_or(run.row(0).regularization);
-                self.run_ahead::<S, true>(simd, run, regularization, may_adapt, supervisor)
+            Some(state) => {
+                self.pending = run_ahead(simd, Lookahead { regularization: None, ..state }, run, may_adapt, supervisor)?
             }
-            _ => self.run_in_turn(run, may_adapt, supervisor),
+            None => self.run_in_turn(run, may_adapt, supervisor)?,
         }
-    }
-
-    #[inline(always)]
-    fn run_ahead<S: Simd, const NORMALIZED: bool>(
-        &mut self,
-        simd: S,
-        run: Run<T>,
-        regularization: f64,
-        may_adapt: bool,
-        supervisor: &mut impl Supervisor<T, C::Target>,
-    ) -> Result<(), usize> {
-        let mut state = Lookahead {
-            taps: self.taps.view_mut(),
-            criterion: &mut self.criterion,
-            pending: self.pending,
-            step_size: Real::of(self.step_size),
-            regularization: Real::of(regularization),
-        };
-        for index in 0..run.count {
-            state.step::<S, NORMALIZED>(simd, run.row(index), may_adapt, supervisor).ok_or(index)?;
-        }
-        self.pending = state.pending;
         Ok(())
     }
 
-    /// The path of the updates that do enough work on each sample to hide the wait for the last.
+    /// The output for one regressor, from which it then learns if there is a `target`. `None` says that it has diverged.
+    #[inline(always)]
+    pub(super) fn step<S: Simd>(&mut self, simd: S, row: Row<T>, target: Option<C::Target>) -> Option<T> {
+        let Some(state) = self.lookahead(row) else { return self.step_in_turn(row, target) };
+        let mut states = [state];
+        let ([output], energy) = lookahead::outputs(simd, &mut states, row);
+        states[0].learn(output, energy, target)?;
+        self.pending = states[0].pending;
+        Some(output)
+    }
+
+    /// [`step`](Self::step) for each of `learners`.
+    #[inline(always)]
+    pub fn step_all<S: Simd>(
+        simd: S,
+        learners: &mut [Self],
+        row: Row<T>,
+        target: Option<C::Target>,
+        outputs: &mut [T],
+    ) -> Option<()> {
+        for (learners, outputs) in learners.chunks_mut(2).zip(outputs.chunks_mut(2)) {
+            // Two learners share one pass over the regressor.
+            if let ([first, second], [_, _]) = (&mut *learners, &*outputs)
+                && let (Some(one), Some(other)) = (first.lookahead(row), second.lookahead(row))
+            {
+                let mut states = [one, other];
+                let (pair, energy) = lookahead::outputs(simd, &mut states, row);
+                outputs.copy_from_slice(&pair);
+                states[0].learn(pair[0], energy, target)?;
+                states[1].learn(pair[1], energy, target)?;
+                (first.pending, second.pending) = (states[0].pending, states[1].pending);
+            } else {
+                for (learner, output) in learners.iter_mut().zip(outputs) {
+                    *output = learner.step_apart(row, target)?;
+                }
+            }
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn step_apart(&mut self, row: Row<T>, target: Option<C::Target>) -> Option<T> {
+        vectorized!(simd => self.step(simd, row, target))
+    }
+
+    /// The state for the fast path, if this update has one.
+    #[inline(always)]
+    fn lookahead(&mut self, row: Row<T>) -> Option<Lookahead<'_, T, C>> {
+        let regularization = match self.update {
+            _ if self.criterion.window() > 1 => return None,
+            Update::Gradient => None,
+            Update::Normalized { regularization } => Some(Real::of(regularization.unwrap_or(row.regularization))),
+            _ => return None,
+        };
+        let (taps, step_size) = (self.taps.view_mut(), Real::of(self.step_size));
+        Some(Lookahead { taps, criterion: &mut self.criterion, pending: self.pending, step_size, regularization })
+    }
+
+    // The updates that take this path do enough work on each sample to hide the wait for the last.
     #[inline(never)]
     fn run_in_turn(
         &mut self,
@@ -175,17 +211,17 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
         supervisor: &mut impl Supervisor<T, C::Target>,
     ) -> Result<(), usize> {
         for index in 0..run.count {
-            let row = run.row(index);
-            let output = output_of(&self.taps, row, 0);
-            if !is_in_range(output) {
-                return Err(index);
-            }
-            match supervisor.target(output).filter(|target| may_adapt && !target.is_missing()) {
-                Some(target) => self.adapt(row, output, target).ok_or(index)?,
-                None => self.interrupt(),
-            }
+            let output =
+                Some(output_of(&self.taps, run.row(index), 0)).filter(|&output| is_in_range(output)).ok_or(index)?;
+            self.adapt(run.row(index), output, supervisor.target(output).filter(|_| may_adapt)).ok_or(index)?;
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn step_in_turn(&mut self, row: Row<T>, target: Option<C::Target>) -> Option<T> {
+        let output = Some(output_of(&self.taps, row, 0)).filter(|&output| is_in_range(output))?;
+        self.adapt(row, output, target).map(|()| output)
     }
 
     pub(super) fn interrupt(&mut self) {
@@ -194,7 +230,11 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
     }
 
     /// One update, or `None` if it diverges.
-    fn adapt(&mut self, row: Row<T>, output: T, target: C::Target) -> Option<()> {
+    fn adapt(&mut self, row: Row<T>, output: T, target: Option<C::Target>) -> Option<()> {
+        let Some(target) = target.filter(|target| !target.is_missing()) else {
+            self.interrupt();
+            return Some(());
+        };
         let depth = self.depth();
         self.outputs.copy_within(..depth - 1, 1);
         self.targets.copy_within(..depth - 1, 1);
@@ -234,6 +274,24 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
         add_scaled_rows(&mut self.taps, row, Real::of(step_size), scores);
         Some(())
     }
+}
+
+/// The gain that is pending after `run`, or the index at which the taps had diverged.
+#[inline(always)]
+fn run_ahead<T: Sample, S: Simd, C: Criterion<T>>(
+    simd: S,
+    state: Lookahead<T, C>,
+    run: Run<T>,
+    may_adapt: bool,
+    supervisor: &mut impl Supervisor<T, C::Target>,
+) -> Result<T, usize> {
+    let mut states = [state];
+    for index in 0..run.count {
+        let ([output], energy) = lookahead::outputs(simd, &mut states, run.row(index));
+        is_in_range(output).then_some(()).ok_or(index)?;
+        states[0].learn(output, energy, supervisor.target(output).filter(|_| may_adapt)).ok_or(index)?;
+    }
+    Ok(states[0].pending)
 }
 
 #[inline(never)]

@@ -4,10 +4,10 @@
 //! `y[n] = w[n-1]·x[n] + g[n-1] conj(x[n-1])·x[n]`. That is exact, and neither product waits for the gain `g[n-1]`.
 
 use super::criterion::is_in_range;
-use super::planes::{Packed, ViewMut};
-use super::{Criterion, Supervisor, Target, regressor::Row};
+use super::planes::{Packed, View, ViewMut};
+use super::{Criterion, Target, regressor::Row};
 use crate::Sample;
-use crate::simd::{Simd, SimdBase};
+use crate::simd::{Simd, SimdBase, Vector};
 
 /// A learner's state, borrowed in a form that stays in registers for a whole run.
 pub(super) struct Lookahead<'a, T: Sample, C> {
@@ -16,104 +16,126 @@ pub(super) struct Lookahead<'a, T: Sample, C> {
     /// The gain of the update that the taps still lack.
     pub pending: T,
     pub step_size: T::Real,
-    pub regularization: T::Real,
+    /// What is added to the regressor's energy, if the step is divided by that.
+    pub regularization: Option<T::Real>,
 }
 
 impl<T: Sample, C: Criterion<T>> Lookahead<'_, T, C> {
-    /// The output for `row`, or `None` if the filter has diverged.
+    /// Sets the next gain. `None` says that the filter has diverged.
     #[inline(always)]
-    pub fn step<S: Simd, const NORMALIZED: bool>(
-        &mut self,
-        simd: S,
-        row: Row<T>,
-        may_adapt: bool,
-        supervisor: &mut impl Supervisor<T, C::Target>,
-    ) -> Option<T> {
-        let (output, energy) = self.output_and_energy(simd, row);
-        if !is_in_range(output) {
-            return None;
-        }
+    pub fn learn(&mut self, output: T, energy: T::Real, target: Option<C::Target>) -> Option<()> {
+        is_in_range(output).then_some(())?;
         self.pending = T::ZERO;
-        if let Some(target) = supervisor.target(output).filter(|target| may_adapt && !target.is_missing()) {
+        if let Some(target) = target.filter(|target| !target.is_missing()) {
             let mut score = [T::ZERO];
             self.criterion.scores(&[output], &[target], &mut score);
-            if !is_in_range(score[0]) {
-                return None;
-            }
-            let gain = score[0].scale(if NORMALIZED {
-                self.step_size / (energy + self.regularization)
-            } else {
-                self.step_size
-            });
-            // Dividing by the energy of silence gives no number, and there is then nothing to learn.
-            if !NORMALIZED || gain.has_finite_parts() {
-                self.pending = gain;
-            } else {
-                // Keeps this a branch, which is off the path from one gain to the next, where a select is on it.
-                std::hint::black_box(());
+            is_in_range(score[0]).then_some(())?;
+            match self.regularization.map(|floor| score[0].scale(self.step_size / (energy + floor))) {
+                None => self.pending = score[0].scale(self.step_size),
+                Some(gain) if gain.has_finite_parts() => self.pending = gain,
+                // Dividing by the energy of silence gives no number, and there is then nothing to learn. The hint keeps
+                // this a branch, which is off the path from one gain to the next, where a select is on it.
+                Some(_) => std::hint::black_box(()),
             }
         }
-        Some(output)
+        Some(())
     }
+}
 
-    /// One pass over the taps, which also brings them up to date.
-    #[inline(always)]
-    fn output_and_energy<S: Simd>(&mut self, simd: S, row: Row<T>) -> (T, T::Real) {
-        let last = Packed::<T, S>::last_start(row.len);
-        let end = last + Packed::<T, S>::LEN;
-        let (mut taps, newest, previous) = (self.taps.part(0, end), row.samples.take(end), row.before(1).take(end));
-        let (zero, gain) = (Packed::<T, S>::splat(simd, T::ZERO), Packed::splat(simd, self.pending));
+/// The outputs of `COUNT` filters for `row`, and its energy, from one pass that also brings their taps up to date.
+#[inline(always)]
+pub(super) fn outputs<T: Sample, S: Simd, C, const COUNT: usize>(
+    simd: S,
+    filters: &mut [Lookahead<T, C>; COUNT],
+    row: Row<T>,
+) -> ([T; COUNT], T::Real) {
+    let lanes = Packed::<T, S>::LEN;
+    let last = Packed::<T, S>::last_start(row.len);
+    let (newest, previous) = (row.samples.take(last + lanes), row.before(1).take(last + lanes));
+    let zero = Packed::<T, S>::splat(simd, T::ZERO);
+    let nothing = Sums { outputs: [zero; COUNT], overlap: zero, energy: zero.re };
+    let (mut gains, mut pending) = ([zero; COUNT], [T::ZERO; COUNT]);
+    for which in 0..COUNT {
+        (gains[which], pending[which]) = (Packed::splat(simd, filters[which].pending), filters[which].pending);
+    }
+    let mut taps = filters.each_mut().map(
+        #[inline(always)]
+        |filter| filter.taps.part(0, last + lanes),
+    );
 
-        // The last vector is apart, because its lanes beyond the taps must count as zero.
-        let (tap, new) = (taps.view().load(simd, last), newest.load(simd, last));
-        let old = previous.load(simd, last).first(simd, row.len - last);
-        taps.store(last, tap.add_product::<true>(gain, old));
-        let mut sums = Sums { output: zero, overlap: zero, energy: zero.re };
-        let mut spare = sums;
-        sums = sums.add(tap, new.first(simd, row.len - last), old);
+    // The last vector is apart, because its lanes beyond the taps must count as zero.
+    let [new, old] = pair(simd, newest, previous, last, row.spacing == 1);
+    let mut sums =
+        nothing.add(simd, &mut taps, last, gains, [new.first(simd, row.len - last), old.first(simd, row.len - last)]);
 
-        if last > 0 {
-            let (mut taps, newest, previous) = (taps.part(0, last), newest.take(last), previous.take(last));
-            for at in Packed::<T, S>::starts(last) {
-                let (tap, new, old) = (taps.view().load(simd, at), newest.load(simd, at), previous.load(simd, at));
-                taps.store(at, tap.add_product::<true>(gain, old));
-                sums = sums.add(tap, new, old);
-                // Real sums take turns, so that none waits for its last addition. Complex ones are busy enough.
-                if !T::IS_COMPLEX {
-                    (sums, spare) = (spare, sums);
-                }
-            }
-            if !T::IS_COMPLEX {
-                sums = sums.merge(spare);
-            }
+    let mut done = 0;
+    if !T::IS_COMPLEX && COUNT == 1 && row.spacing == 1 && last >= 4 * lanes {
+        // One real sum would wait for its own last addition, so two take turns.
+        let mut other = nothing;
+        let inputs = newest.re.chunks_exact(2 * lanes).zip(previous.re.chunks_exact(2 * lanes));
+        for (re, (newest, previous)) in taps[0].re[..last].chunks_exact_mut(2 * lanes).zip(inputs) {
+            let (newest, previous) = (View::<T> { re: newest, im: &[] }, View { re: previous, im: &[] });
+            let taps = &mut [ViewMut { re, im: &mut [] }];
+            sums = sums.add(simd, taps, 0, gains, pair(simd, newest, previous, 0, true));
+            other = other.add(simd, taps, lanes, gains, pair(simd, newest, previous, lanes, true));
         }
-        (sums.output.sum() + self.pending * sums.overlap.sum(), sums.energy.reduce_sum())
+        sums = Sums {
+            outputs: [sums.outputs[0].plus(other.outputs[0]); COUNT],
+            overlap: sums.overlap.plus(other.overlap),
+            energy: sums.energy + other.energy,
+        };
+        done = last / (2 * lanes) * 2;
     }
+    if row.spacing == 1 {
+        for at in (done..last / lanes).map(|index| index * lanes) {
+            sums = sums.add(simd, &mut taps, at, gains, pair(simd, newest, previous, at, true));
+        }
+    } else {
+        for at in Packed::<T, S>::starts(last) {
+            sums = sums.add(simd, &mut taps, at, gains, pair(simd, newest, previous, at, false));
+        }
+    }
+
+    let (mut outputs, overlap) = (pending, sums.overlap.sum());
+    for (output, sum) in outputs.iter_mut().zip(sums.outputs) {
+        *output = sum.sum() + *output * overlap;
+    }
+    (outputs, sums.energy.reduce_sum())
+}
+
+/// The vectors at `at` of the newest regressor and of the one before.
+///
+/// Where one `slides` into the other, that saves a load that crosses cache lines, and that would stall on a sample
+/// which was only just stored.
+#[inline(always)]
+fn pair<T: Sample, S: Simd>(simd: S, newest: View<T>, previous: View<T>, at: usize, slides: bool) -> [Packed<T, S>; 2] {
+    let old = previous.load(simd, at);
+    [if slides { old.after(newest.get(at)) } else { newest.load(simd, at) }, old]
 }
 
 #[derive(Clone, Copy)]
-struct Sums<T: Sample, S: Simd> {
-    output: Packed<T, S>,
+struct Sums<T: Sample, S: Simd, const COUNT: usize> {
+    outputs: [Packed<T, S>; COUNT],
     overlap: Packed<T, S>,
-    energy: crate::simd::Vector<T::Real, S>,
+    energy: Vector<T::Real, S>,
 }
 
-impl<T: Sample, S: Simd> Sums<T, S> {
+impl<T: Sample, S: Simd, const COUNT: usize> Sums<T, S, COUNT> {
+    /// Adds the products of the taps from `at` on, and then updates those taps.
     #[inline(always)]
-    fn add(self, tap: Packed<T, S>, new: Packed<T, S>, old: Packed<T, S>) -> Self {
-        Self {
-            output: self.output.add_product::<false>(tap, new),
-            overlap: self.overlap.add_product::<true>(new, old),
-            energy: new.add_norm_sqr(self.energy),
+    fn add(
+        mut self,
+        simd: S,
+        taps: &mut [ViewMut<T>],
+        at: usize,
+        gains: [Packed<T, S>; COUNT],
+        [new, old]: [Packed<T, S>; 2],
+    ) -> Self {
+        for which in 0..COUNT {
+            let tap = taps[which].view().load(simd, at);
+            taps[which].store(at, tap.add_product::<true>(gains[which], old));
+            self.outputs[which] = self.outputs[which].add_product::<false>(tap, new);
         }
-    }
-
-    #[inline(always)]
-    fn merge(self, other: Self) -> Self {
-        Self {
-            output: self.output.plus(other.output),
-            overlap: self.overlap.plus(other.overlap),
-            energy: self.energy + other.energy,
-        }
+        Self { overlap: self.overlap.add_product::<true>(new, old), energy: new.add_norm_sqr(self.energy), ..self }
     }
 }

@@ -280,6 +280,12 @@ impl<T: Sample, S: Simd> Packed<T, S> {
         Self { re: kept.select(self.re, zero.re), im: kept.select(self.im, zero.im) }
     }
 
+    /// `first`, and then all of these samples but the last.
+    #[inline(always)]
+    pub fn after(self, first: T) -> Self {
+        Self { re: self.re.shift_elements_right::<1>(first.re()), im: self.im.shift_elements_right::<1>(first.im()) }
+    }
+
     /// `self + other`.
     #[inline(always)]
     pub fn plus(self, other: Self) -> Self {

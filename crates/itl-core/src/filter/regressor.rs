@@ -2,7 +2,8 @@
 
 use super::criterion::{is_in_range, largest};
 use super::{Layout, delay_line::DelayLine, planes::View};
-use crate::{Real, Result, Sample, check, simd::Simd};
+use crate::simd::{Chosen, Simd, chosen_for};
+use crate::{Real, Result, Sample, check};
 use num_traits::Float;
 
 /// The most samples that a delay line may keep.
@@ -46,12 +47,6 @@ impl<'a, T: Sample> Run<'a, T> {
     #[inline(always)]
     pub fn row(&self, index: usize) -> Row<'a, T> {
         Row { samples: self.newest.before(self.count - 1 - index), ..self.newest }
-    }
-
-    /// The run of the regressor at `index` alone.
-    #[inline(always)]
-    pub fn only(&self, index: usize) -> Self {
-        Self { newest: self.row(index), count: 1, is_whole: self.is_whole }
     }
 }
 
@@ -115,6 +110,12 @@ impl<T: Sample> Regressor<T> {
         self.position.wrapping_sub(age as u64).wrapping_mul(self.layout.stride as u64).wrapping_sub(1)
     }
 
+    /// The instructions that suit regressors of this length.
+    #[inline(always)]
+    pub fn instructions(&self) -> Chosen {
+        chosen_for::<T::Real>(self.layout.total())
+    }
+
     /// The newest regressor.
     #[inline(always)]
     pub fn newest(&self) -> Row<'_, T> {
@@ -155,6 +156,24 @@ impl<T: Sample> Regressor<T> {
         self.until_reading -= count;
         self.position = self.position.wrapping_add(count as u64);
         Run { newest: self.newest(), count, is_whole }
+    }
+
+    /// Whether `sample` can be [`push`](Self::push)ed, needing none of the care of [`load`](Self::load).
+    #[inline(always)]
+    pub(super) fn is_ready_for(&self, sample: T) -> bool {
+        self.until_reading > 0
+            && self.spoilt == 0
+            && self.layout == Layout::fir(self.layout.taps)
+            && is_in_range(sample)
+    }
+
+    /// Takes in one sample for which it is ready.
+    #[inline(always)]
+    pub(super) fn push(&mut self, sample: T) -> Row<'_, T> {
+        self.line.advance(1).set(0, cleaned(sample));
+        self.until_reading -= 1;
+        self.position = self.position.wrapping_add(1);
+        Row { len: self.layout.taps, spacing: 1, ..self.newest() }
     }
 
     /// How many outputs to load, so that a missing sample comes in a run of its own.

@@ -65,16 +65,20 @@ impl<T: Sample, C: Criterion<T>> Filter<T, C> {
     /// The stride must be 1.
     #[inline]
     pub fn step(&mut self, input: T, target: C::Target) -> Result<T> {
-        check::length("the input for one output", 1, self.regressor.layout().stride)?;
-        let mut result = T::ZERO;
-        let outcome = vectorized!(simd => {
-            let run = self.regressor.load(simd, &[input], 1, T::ZERO);
-            self.learner.run(simd, run, !self.is_frozen, &mut |output| {
-                result = output;
-                Some(target)
-            })
+        if !self.regressor.is_ready_for(input) {
+            return self.step_with_care(input, target);
+        }
+        let output = vectorized!(in self.regressor.instructions(), simd => {
+            self.learner.step(simd, self.regressor.push(input), (!self.is_frozen).then_some(target))
         });
-        outcome.map(|()| result).map_err(|_| self.diverged(0))
+        output.ok_or_else(|| self.diverged(0))
+    }
+
+    #[inline(never)]
+    fn step_with_care(&mut self, input: T, target: C::Target) -> Result<T> {
+        check::length("the input for one output", 1, self.regressor.layout().stride)?;
+        let mut output = [T::ZERO];
+        self.process(&[input], &[target], &mut output).map(|()| output[0])
     }
 
     /// Filters a block, with one of `targets` for each of `outputs`. This is the fast path.
@@ -116,7 +120,8 @@ impl<T: Sample, C: Criterion<T>> Filter<T, C> {
 
     #[inline(never)]
     fn process_strides(&mut self, input: &[T], supervisor: &mut impl Supervisor<T, C::Target>) -> Result<()> {
-        vectorized!(simd => self.run(simd, input, supervisor)).map_err(|age| self.diverged(age))
+        vectorized!(in self.regressor.instructions(), simd => self.run(simd, input, supervisor))
+            .map_err(|age| self.diverged(age))
     }
 
     /// An error is the age of the regressor at which the filter had diverged.

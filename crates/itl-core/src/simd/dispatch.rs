@@ -29,36 +29,51 @@ pub enum Chosen {
     Baseline(Level),
 }
 
-static LIMIT: LazyLock<AtomicU8> = LazyLock::new(|| {
-    AtomicU8::new(match std::env::var("ITL_SIMD").as_deref() {
+static LIMIT: AtomicU8 = AtomicU8::new(InstructionSet::Avx512 as u8);
+
+/// The choice under each limit. Looking it up keeps a call for one sample cheap.
+static CHOICES: LazyLock<[Chosen; 3]> = LazyLock::new(|| {
+    let allowed = match std::env::var("ITL_SIMD").as_deref() {
         Ok("baseline") => InstructionSet::Baseline,
         Ok("avx2") => InstructionSet::Avx2,
         _ => InstructionSet::Avx512,
-    } as u8)
+    };
+    [InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512].map(|limit| detect(limit.min(allowed)))
 });
+
+#[cfg(target_arch = "x86_64")]
+fn detect(widest: InstructionSet) -> Chosen {
+    let level = Level::new();
+    let avx512 = level.as_avx512().filter(|_| widest >= InstructionSet::Avx512).map(Chosen::Avx512);
+    let avx2 = level.as_avx2().filter(|_| widest >= InstructionSet::Avx2).map(Chosen::Avx2);
+    avx512.or(avx2).or(level.as_sse2().map(Chosen::Baseline)).expect("every x86-64 processor has SSE2")
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn detect(_: InstructionSet) -> Chosen {
+    Chosen::Baseline(Level::new())
+}
 
 /// Keeps the whole process from using anything wider than `widest`, as the variable `ITL_SIMD` does.
 pub fn limit(widest: InstructionSet) {
     LIMIT.store(widest as u8, Relaxed);
 }
 
-/// The widest instruction set that the processor has and the limit allows.
+/// The widest instruction set that the processor has and the limits allow.
 #[inline]
 pub fn chosen() -> Chosen {
-    let level = Level::new();
-    #[cfg(target_arch = "x86_64")]
-    {
-        let limit = LIMIT.load(Relaxed);
-        if let Some(proof) = level.as_avx512().filter(|_| limit >= InstructionSet::Avx512 as u8) {
-            return Chosen::Avx512(proof);
-        }
-        if let Some(proof) = level.as_avx2().filter(|_| limit >= InstructionSet::Avx2 as u8) {
-            return Chosen::Avx2(proof);
-        }
-        Chosen::Baseline(level.as_sse2().expect("every x86-64 processor has SSE2"))
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    Chosen::Baseline(level)
+    chosen_up_to(InstructionSet::Avx512)
+}
+
+#[inline]
+fn chosen_up_to(widest: InstructionSet) -> Chosen {
+    CHOICES[usize::from(LIMIT.load(Relaxed).min(widest as u8))]
+}
+
+/// The choice for loops over `len` values of `T`. Summing across a vector that is mostly empty only takes longer.
+#[inline]
+pub fn chosen_for<T>(len: usize) -> Chosen {
+    chosen_up_to(if len * size_of::<T>() <= 32 { InstructionSet::Avx2 } else { InstructionSet::Avx512 })
 }
 
 /// The instruction set that kernels now run on.
@@ -72,17 +87,21 @@ pub fn instruction_set() -> InstructionSet {
     }
 }
 
-/// Evaluates `vectorized!(simd => kernel(simd, ...))` with the best instructions at hand.
+/// Evaluates `vectorized!(simd => kernel(simd, ...))` with the best instructions at hand, or with those named by
+/// `vectorized!(in chosen, simd => ...)`.
 #[cfg(target_arch = "x86_64")]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! vectorized {
-    ($simd:pat => $body:expr) => {
-        match $crate::simd::chosen() {
+    (in $chosen:expr, $simd:pat => $body:expr) => {
+        match $chosen {
             $crate::simd::Chosen::Avx512(proof) => $crate::vectorized!(@with proof, $simd => $body),
             $crate::simd::Chosen::Avx2(proof) => $crate::vectorized!(@with proof, $simd => $body),
             $crate::simd::Chosen::Baseline(proof) => $crate::vectorized!(@with proof, $simd => $body),
         }
+    };
+    ($simd:pat => $body:expr) => {
+        $crate::vectorized!(in $crate::simd::chosen(), $simd => $body)
     };
     (@with $proof:ident, $simd:pat => $body:expr) => {
         $crate::simd::Simd::vectorize(
@@ -96,13 +115,17 @@ macro_rules! vectorized {
     };
 }
 
-/// Evaluates `vectorized!(simd => kernel(simd, ...))` with the best instructions at hand.
+/// Evaluates `vectorized!(simd => kernel(simd, ...))` with the best instructions at hand, or with those named by
+/// `vectorized!(in chosen, simd => ...)`.
 #[cfg(not(target_arch = "x86_64"))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! vectorized {
-    ($simd:pat => $body:expr) => {{
-        let $crate::simd::Chosen::Baseline(level) = $crate::simd::chosen();
+    (in $chosen:expr, $simd:pat => $body:expr) => {{
+        let $crate::simd::Chosen::Baseline(level) = $chosen;
         $crate::simd::dispatch!(level, $simd => $body)
     }};
+    ($simd:pat => $body:expr) => {
+        $crate::vectorized!(in $crate::simd::chosen(), $simd => $body)
+    };
 }

@@ -94,6 +94,36 @@ pub fn exp<S: Simd, V: Lanes<S>>(x: V) -> V {
     in_range.select(fraction * power, constant(simd, 0.0))
 }
 
+/// `2^x` for one `x` between -120 and 120, for a loop in which each sample waits for it.
+///
+/// Unlike the library's, it is inlined, so the caller's vector registers need not be saved.
+#[inline(always)]
+pub fn scalar_exp2<T: Real>(x: T) -> T {
+    /// The terms of [`exp`]'s polynomial at `rest ln(2)` of this degree and the next, over `rest^degree`.
+    #[inline(always)]
+    fn pair<T: Real>(rest: T, degree: usize) -> T {
+        let terms = Precision::of::<T>().exp;
+        let first = T::of(terms[degree - 2] * LN_2.powi(degree as i32));
+        terms.get(degree - 1).map_or(first, |term| first + T::of(term * LN_2.powi(degree as i32 + 1)) * rest)
+    }
+    let precision = Precision::of::<T>();
+    let anchor = T::of(1.5 * precision.integer_anchor() + precision.bias);
+    let anchored = x + anchor;
+    let rest = x - (anchored - anchor);
+
+    // Estrin's scheme, whose terms do not wait for each other.
+    let square = rest * rest;
+    let (fourth, lowest) = (square * square, T::ONE + T::of(LN_2) * rest + square * pair(rest, 2));
+    if T::IS_SINGLE {
+        let power = f32::from_bits((anchored.as_f64() as f32).to_bits() << precision.fraction_bits);
+        (lowest + fourth * pair(rest, 4) + fourth * (square * pair(rest, 6))) * T::of(power.into())
+    } else {
+        let power = f64::from_bits(anchored.as_f64().to_bits() << precision.fraction_bits);
+        let middle = fourth * (pair(rest, 4) + square * pair(rest, 6));
+        (lowest + middle + fourth * fourth * (pair(rest, 8) + square * pair(rest, 10))) * T::of(power)
+    }
+}
+
 /// `ln(x)` for finite `x` from the least normal number up. Zero and subnormals give a finite value just below that range.
 #[inline(always)]
 pub fn ln<S: Simd, V: Lanes<S>>(x: V) -> V {
@@ -131,6 +161,8 @@ mod tests {
             let x = T::of(reach * (f64::from(step) / 5000.0).powi(3));
             let (found, expected) = (exp_of(x), x.exp());
             assert!((found - expected).abs() <= T::of(2.0) * T::epsilon() * expected, "exp({x})");
+            let near = x.max(T::of(-80.0)).min(T::of(80.0));
+            assert!((scalar_exp2(near) - near.exp2()).abs() <= T::of(2.0) * T::epsilon() * near.exp2(), "2^{x}");
             let back: T = crate::vectorized!(simd => ln(splat(simd, found))[0]);
             assert!((back - found.ln()).abs() <= T::of(3.0) * T::epsilon() * back.abs(), "ln({found})");
         }

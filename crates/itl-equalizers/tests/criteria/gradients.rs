@@ -71,7 +71,7 @@ fn climbs<T: Sample, C: Criterion<T>>(
 }
 
 fn every_score_is_a_slope<T: Sample>(symbols: &Constellation) -> Result<()> {
-    let (trained, blind): (fn(T) -> T, fn(T)) = (|symbol| symbol, drop);
+    let (trained, blind) = (std::convert::identity::<T>, drop::<T>);
     let (points, modulus) = (symbols.points(), symbols.modulus());
     let excess = |y: Window| y.iter().map(|output| (output.norm_sqr() - modulus).into()).collect::<Vec<Complex64>>();
 

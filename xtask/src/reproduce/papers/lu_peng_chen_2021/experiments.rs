@@ -91,7 +91,7 @@ impl FourMembers {
                     .into_iter()
                     .chain(combination.member_taps())
                     .map(|taps| system.deviation(&taps));
-                Ok(deviations.chain(combination.shares().iter().copied()).collect::<Vec<f64>>())
+                Ok(deviations.chain(combination.shares()).collect::<Vec<f64>>())
             })
         })?;
         let curve = |column: usize| {
@@ -230,7 +230,7 @@ pub fn excess_errors(trials: &Trials) -> Result<Vec<Excess>> {
         mcc(member)?.process(&system.input, &system.desired, &mut outputs)?;
         Ok(mean(outputs.iter().zip(&system.clean).skip(SETTLING).map(|(output, clean)| (output - clean).powi(2))))
     })?;
-    let compare = |((name, member, noise), runs): ((String, Member, &[(f64, f64)]), Vec<f64>)| {
+    let compare = |((name, member, noise), runs): ((_, _, &[_]), _)| {
         let (step_size, bandwidth) = effective(member);
         let predicted = decibels(theory::excess_error(step_size, bandwidth, TAPS as f64, noise)?);
         Ok(Excess { name, step_size, predicted, simulated: decibels(mean(runs)) })
