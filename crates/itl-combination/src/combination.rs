@@ -45,7 +45,7 @@ impl Default for CombinationConfig {
 ///     let (input, noise) = (f64::from(n).sin(), 0.3 * f64::from(n * n).cos());
 ///     combination.step(input, 0.5 * input + noise)?;
 /// }
-/// assert!(combination.shares()[1] > 0.9);
+/// assert!(combination.mixing_weights()[1] > 0.9);
 /// # Ok::<(), itl_combination::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -141,7 +141,7 @@ impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
     }
 
     /// Each member's share of the output. They sum to 1.
-    pub fn shares(&self) -> Vec<T::Real> {
+    pub fn mixing_weights(&self) -> Vec<T::Real> {
         self.team.mixer.shares().take(self.team.members.len()).collect()
     }
 

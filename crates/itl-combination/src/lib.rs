@@ -11,8 +11,7 @@ mod transfer;
 
 pub use combination::{Combination, CombinationConfig};
 pub use cost::{Cost, GeneralizedMcc, MixtureMcc};
-#[allow(unused_imports)]
-pub use robust::*;
+pub use robust::{RobustConfig, RobustFilter};
 pub use transfer::Transfer;
 
 pub use itl_core::filter::{Criterion, Filter, FilterConfig, Layout, Lms, Mcc, Update};

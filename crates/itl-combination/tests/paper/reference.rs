@@ -53,7 +53,7 @@ fn all_nine_reference_cases_match() -> Result<()> {
         } else {
             let mut combination = combination(name, &case["params"])?;
             combination.process(&input, &desired, &mut outputs)?;
-            assert_close(&combination.shares(), &numbers(&expected["a"]));
+            assert_close(&combination.mixing_weights(), &numbers(&expected["a"]));
             combination
                 .member_taps()
                 .enumerate()
@@ -114,6 +114,6 @@ fn the_mixer_climbs_the_correntropy_of_the_combined_error() -> Result<()> {
         (-(target - mixed).norm_sqr() / 2.0).exp()
     };
     let weights = [0, 1, 2].map(|member| ((merit(member, 1e-5) - merit(member, -1e-5)) / 2e-5).exp());
-    assert_close(&combination.shares(), &weights.map(|weight| weight / weights.iter().sum::<f64>()));
+    assert_close(&combination.mixing_weights(), &weights.map(|weight| weight / weights.iter().sum::<f64>()));
     Ok(())
 }

@@ -66,13 +66,26 @@ fn cutting_the_stream_changes_nothing_and_missing_samples_do_no_harm() -> Result
 }
 
 #[test]
+fn members_that_share_a_pass_learn_as_they_do_alone() -> Result<()> {
+    let [input, desired] = signals(0.02)?.map(|signal| signal.iter().map(|sample| sample.re).collect::<Vec<f32>>());
+    let mut members = vec![single::nlms(150, 0.5)?, single::mcc(150, 0.002, 1.0)?, single::lms(150, 0.001)?];
+    let mut combination = Combination::new(members.clone(), Default::default())?;
+    combination.process(&input, &desired, &mut [0.0; 6000])?;
+    for (member, combined) in members.iter_mut().zip(combination.member_taps()) {
+        member.process(&input, &desired, &mut [0.0; 6000])?;
+        assert!(member.taps().iter().zip(combined).all(|(alone, combined)| (alone - combined).abs() < 1e-4));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_frozen_combination_stays_as_it_is() -> Result<()> {
     let ([input, desired], mut combination) = (signals(0.0)?, all_combined());
     combination.process(&input[..50], &desired[..50], &mut [Complex32::ZERO; 50])?;
-    let before = (combination.taps(), combination.shares());
+    let before = (combination.taps(), combination.mixing_weights());
     combination.freeze();
     combination.process(&input, &desired, &mut [Complex32::ZERO; 6000])?;
-    assert_eq!((combination.taps(), combination.shares()), before);
+    assert_eq!((combination.taps(), combination.mixing_weights()), before);
     Ok(())
 }
 
@@ -84,6 +97,35 @@ fn a_resumed_combination_gives_the_same_outputs() -> Result<()> {
     let mut resumed: Combination<Complex32> =
         serde_json::from_str(&serde_json::to_string(&combination).unwrap()).unwrap();
     (0..6000).for_each(|n| assert_eq!(resumed.step(input[n], desired[n]), combination.step(input[n], desired[n])));
+    Ok(())
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn states_saved_in_format_one_open() -> Result<()> {
+    let mut filter: Filter<Complex32, Cost> = serde_json::from_str(include_str!("filter-format-1.json")).unwrap();
+    let mut combination: Combination<Complex32> =
+        serde_json::from_str(include_str!("combination-format-1.json")).unwrap();
+    // Both were saved after the first half of these signals.
+    let [input, desired] = signals(0.0)?;
+    for n in 3000..3100 {
+        assert!((filter.step(input[n], desired[n])? - desired[n]).norm() < 0.05);
+        assert!((combination.step(input[n], desired[n])? - desired[n]).norm() < 0.05);
+    }
+    Ok(())
+}
+
+#[test]
+fn streaming_does_not_allocate() -> Result<()> {
+    let ([input, desired], mut combination, mut filters) = (signals(0.02)?, all_combined(), singles());
+    let mut outputs = [Complex32::ZERO; 6000];
+    let counted = allocation_counter::measure(|| {
+        combination.process(&input, &desired, &mut outputs).unwrap();
+        for filter in &mut filters {
+            filter.process(&input, &desired, &mut outputs).and(filter.step(input[0], desired[0])).unwrap();
+        }
+    });
+    assert_eq!(counted.count_total, 0);
     Ok(())
 }
 

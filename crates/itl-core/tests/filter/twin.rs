@@ -146,7 +146,7 @@ fn every_setting_agrees<T: Sample>(tolerance: f64) {
     ];
     let composed = Layout { taps: 7, widely_linear: T::IS_COMPLEX, feedback: 3, offset: true, stride: 2 };
     let others = [composed, Layout { feedback: 0, ..composed }, Layout { stride: 5, ..Layout::fir(5) }];
-    for layout in [1, 5, 16, 37].map(Layout::fir).into_iter().chain(others) {
+    for layout in [1, 5, 16, 37, 90].map(Layout::fir).into_iter().chain(others) {
         for (index, (update, step_size)) in updates.into_iter().enumerate() {
             let config = FilterConfig { layout, step_size, update };
             agrees::<T>(config, Mcc::new(2.0).unwrap(), |error| (-error.norm_sqr() / 8.0).exp(), tolerance);

@@ -91,7 +91,7 @@ impl FourMembers {
                     .into_iter()
                     .chain(combination.member_taps())
                     .map(|taps| system.deviation(&taps));
-                Ok(deviations.chain(combination.shares()).collect::<Vec<f64>>())
+                Ok(deviations.chain(combination.mixing_weights()).collect::<Vec<f64>>())
             })
         })?;
         let curve = |column: usize| {
