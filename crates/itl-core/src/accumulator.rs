@@ -2,7 +2,8 @@ use crate::{
     Error, Result, Samples, Width, check,
     samples::{BLOCK, MOST_DIMENSIONS, Points},
     saved::Format,
-    sums::{Gaussian, Mass, Pile, rescaled},
+    slices::rescaled,
+    sums::{Gaussian, Mass, Pile},
 };
 
 /// How many samples are gathered before they go onto the lattice together.

@@ -4,8 +4,9 @@
 //! pairs, and may be given with either input.
 
 use crate::{
-    Error, Kernel, Result, Samples, check,
-    sums::{Mass, paired, rescaled},
+    Error, Kernel, Result, Samples, check, parallel,
+    slices::rescaled,
+    sums::{Mass, check_pairs, mean_of_profile, paired},
 };
 
 /// Correntropy: the mean of `kernel(x[i] - y[i])`.
@@ -116,7 +117,7 @@ pub fn correntropy_function<'a>(
 fn by_lag(series: Samples, largest_lag: usize, kernel: Kernel) -> Result<Vec<f64>> {
     let length = series.len();
     check::enough("the series", length, largest_lag.saturating_add(1))?;
-    crate::sums::check_pairs(length, largest_lag)?;
+    check_pairs(length as f64 * largest_lag as f64, series.dimension())?;
     let at_lag = |lag: usize| {
         let (mut later, earlier) = (series.slice(lag..length), series.slice(0..length - lag));
         let products: Vec<f64>;
@@ -127,7 +128,7 @@ fn by_lag(series: Samples, largest_lag: usize, kernel: Kernel) -> Result<Vec<f64
         let pairs = Pairs { x: later, y: earlier, kernel };
         pairs.rescaled(pairs.plain())
     };
-    (0..=largest_lag).map(at_lag).collect()
+    parallel::map(0..=largest_lag, at_lag).into_iter().collect()
 }
 
 /// Checked pairs of samples. Their means are those of the kernel scaled to a height of one.
@@ -175,7 +176,7 @@ impl<'a> Pairs<'a> {
     /// The mean over all pairs of one sample from each input.
     fn unpaired(&self) -> Result<f64> {
         let Some(width) = self.kernel.width() else {
-            return crate::sums::mean_of_profile(self.x, self.y, self.kernel.profile());
+            return mean_of_profile(self.x, self.y, self.kernel.profile());
         };
         let kernel = width.pairwise_kernel(&[]);
         Mass::new(self.x, kernel).mean_with(&Mass::new(self.y, kernel))

@@ -2,7 +2,8 @@
 
 use crate::{
     Result, Samples, Width,
-    sums::{Mass, far, rescaled_all},
+    slices::rescaled_all,
+    sums::{Mass, far},
 };
 
 /// The Parzen density of `samples` at each of `queries`.

@@ -2,7 +2,8 @@
 
 use crate::{
     Result, Samples, Width,
-    sums::{Mass, far, rescaled},
+    slices::rescaled,
+    sums::{Mass, far},
 };
 
 /// Two measures of the distance between densities `p` and `q`. Both are symmetric, and zero only for equal densities.

@@ -4,7 +4,8 @@ use crate::{
     Result, Samples, Width, check,
     samples::BLOCK,
     simd::{Select, Simd, SimdBase, Vector, constant, exp, ln, load, load_padded, store},
-    sums::{Mass, exp_ratio, ln_sum_exp, rescaled, rescaled_all},
+    slices::{ln_sum_exp, rescaled, rescaled_all},
+    sums::{Mass, exp_ratio},
     vectorized,
 };
 
@@ -131,7 +132,7 @@ impl PowerMean {
 
     fn ln_of_all(parts: &[Self], power: f64) -> f64 {
         if power.abs() >= Self::SMALL {
-            return ln_sum_exp(parts.iter().map(|part| part.shift + part.sum.ln())) / power;
+            return ln_sum_exp(&parts.iter().map(|part| part.shift + part.sum.ln()).collect::<Vec<_>>()) / power;
         }
         let sum: f64 = parts.iter().map(|part| part.sum).sum();
         if power == 0.0 { sum } else { (power * sum).ln_1p() / power }

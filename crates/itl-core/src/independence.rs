@@ -5,7 +5,8 @@ use crate::{
     Divergence, Error, Kernel, Result, Samples, Width, check,
     correntropy::Pairs,
     parallel,
-    sums::{Gaussian, Mass, sum},
+    slices::sum,
+    sums::{Gaussian, MOST_AXES, Mass, check_pairs},
 };
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
@@ -138,16 +139,16 @@ impl<'a> Joint<'a> {
     fn new(x: Samples<'a>, y: Samples<'a>, x_width: Width, y_width: Width) -> Result<Self> {
         let (x, y) = Samples::paired(x, y)?;
         let (x_kernel, y_kernel) = (x_width.pairwise_kernel(&[x, y]), y_width.pairwise_kernel(&[x, y]));
-        let kernel = Gaussian { tolerance: x_kernel.tolerance.min(y_kernel.tolerance), in_single: false, ..x_kernel };
-        let marginal = |samples: Samples<'a>, coordinates: Cow<'a, [f64]>| {
-            let dimension = samples.dimension();
+        // The variable with the wider kernel shrinks to fit the narrower one.
+        let deviation = x_kernel.deviation.min(y_kernel.deviation);
+        let kernel = Gaussian { deviation, tolerance: x_kernel.tolerance.min(y_kernel.tolerance), in_single: false };
+        let marginal = |samples: Samples<'a>, own: Gaussian| {
+            let (dimension, coordinates) = (samples.dimension(), shrunk(samples, deviation / own.deviation));
             let samples = Samples::rows(&coordinates, dimension).with_weights_of(samples);
-            let field =
-                Mass::for_field(samples.finite("y, in units of its width,")?, kernel).field_within()?.at(samples);
+            let field = Mass::for_field(samples, kernel).field_within()?.at(samples);
             Ok::<_, Error>(Marginal { dimension, coordinates, field })
         };
-        let y_coordinates = stretched(y, x_kernel.deviation / y_kernel.deviation);
-        let marginals = [marginal(x, x.coordinates())?, marginal(y, y_coordinates)?];
+        let marginals = [marginal(x, x_kernel)?, marginal(y, y_kernel)?];
         let total = x.total_weight();
         let shares = x.weights().iter().map(|weight| weight / total).collect();
         let ln_peak = x_kernel.ln_peak(x.dimension()) + y_kernel.ln_peak(y.dimension());
@@ -195,6 +196,10 @@ impl<'a> Joint<'a> {
                 "a permutation test takes no weights: shuffling would part them from their pairs",
             ));
         }
+        let dimension = self.marginals[0].dimension + self.marginals[1].dimension;
+        if dimension > MOST_AXES {
+            check_pairs((self.len() as f64).powi(2) / 2.0 * config.permutations as f64, dimension)?;
+        }
         let observed = self.means(0..self.len())?;
         // The product of the marginals is the same for every pairing. Ties count against dependence, rounded or not.
         let statistic = |means: Means| means.joint - 2.0 * means.between;
@@ -212,14 +217,14 @@ impl<'a> Joint<'a> {
     }
 }
 
-/// The coordinates times `factor`, after a shift that keeps a common offset from costing digits.
-fn stretched(samples: Samples<'_>, factor: f64) -> Cow<'_, [f64]> {
+/// The coordinates times a `factor` of at most one, after a shift that keeps a common offset from costing digits.
+fn shrunk(samples: Samples<'_>, factor: f64) -> Cow<'_, [f64]> {
     let mut coordinates = samples.coordinates();
     for axis in (0..samples.dimension()).filter(|_| factor != 1.0) {
-        let pilot = crate::sums::pilot(samples, axis);
+        let pilot = samples.pilot(axis);
         let centre = pilot[pilot.len() / 2];
         let column = coordinates.to_mut()[axis..].iter_mut().step_by(samples.dimension());
-        column.for_each(|value| *value = (*value - centre) * factor);
+        column.for_each(|value| *value = (*value - centre).clamp(f64::MIN, f64::MAX) * factor);
     }
     coordinates
 }

@@ -13,6 +13,7 @@ mod independence;
 mod kernel;
 mod sample;
 mod samples;
+mod slices;
 mod spread;
 mod sums;
 mod width;

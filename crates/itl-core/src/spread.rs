@@ -3,7 +3,7 @@
 use crate::{
     Samples,
     samples::BLOCK,
-    sums::{range, scattered, sum},
+    slices::{range, sort, sum},
     vectorized,
 };
 
@@ -52,10 +52,10 @@ fn deviation(column: Samples, centre: f64, radius: f64) -> f64 {
 /// The median of `key` over the values, leaving out those for which it is NaN.
 fn median(column: Samples, key: impl Fn(f64) -> f64) -> Option<f64> {
     // A sample of the values brackets the median all but surely, and only what falls between needs sorting.
-    let mut pilot = scattered(column, 0, (column.len() / 16).min(8192));
+    let mut pilot = column.scattered(0, (column.len() / 16).min(8192));
     pilot.iter_mut().for_each(|value| *value = key(*value));
     pilot.retain(|key| !key.is_nan());
-    pilot.sort_unstable_by(f64::total_cmp);
+    sort(&mut pilot);
     let (middle, margin) = (pilot.len() / 2, 2 * pilot.len().isqrt());
     let bracketed =
         (middle > margin + 1).then(|| median_within(column, &key, pilot[middle - margin], pilot[middle + margin]));

@@ -44,7 +44,7 @@ fn beside_peers(bench: &mut Bench) -> Result<()> {
             let found = case.time(|| input.potential())?;
             case.accuracy(ERROR, error(&found)?);
             case.against(input.peer().kdepy(64), 2.0, error)?;
-            case.against(input.peer().finufft(tolerance), 2.0, error)
+            case.against(input.peer().finufft(1e-6), 2.0, error)
         })?;
     }
     direct_sum::<f64>(bench, "f64")?;

@@ -40,22 +40,42 @@ pub struct Cells {
 impl Cells {
     /// Sorts fewer than 2³² points, for nodes that are `step` apart.
     pub fn new(coordinates: &[f64], dimension: usize, step: f64) -> Self {
-        let (keys, cells, places) = vectorized!(_ => match dimension {
-            1 => place_all(coordinates, step, [2]),
-            2 => place_all(coordinates, step, [0, 2]),
-            _ => place_all(coordinates, step, [0, 1, 2]),
-        });
-        let mut by_rank = vec![0u32; places.len()];
-        let mut next = starts(places.iter().map(Place::rank), SIDE * SIDE * SIDE / STRIP);
-        for place in &places {
-            by_rank[post_increment(&mut next[place.rank()])] = place.origin;
+        vectorized!(_ => match dimension {
+            1 => Self::sort(coordinates.as_chunks().0, step, [2]),
+            2 => Self::sort(coordinates.as_chunks().0, step, [0, 2]),
+            _ => Self::sort(coordinates.as_chunks().0, step, [0, 1, 2]),
+        })
+    }
+
+    /// Two counting sorts. `roles` tells for each axis whether it is the first, middle or last.
+    #[inline(always)]
+    fn sort<const AXES: usize>(points: &[[f64; AXES]], step: f64, roles: [usize; AXES]) -> Self {
+        let mut numbering = Numbering::default();
+        // Most points fall into few cells, which a small cache finds sooner than the map does.
+        let mut recent = [([i64::MIN; AXES], 0); 512];
+        let (mut cells, mut ranks) = (vec![0u32; points.len()], vec![0u32; points.len()]);
+        for (point, (cell, rank)) in points.iter().zip(cells.iter_mut().zip(&mut ranks)) {
+            let (key, place) = place(point, step, roles, 0);
+            let hash = key.iter().fold(0i64, |hash, tile| hash.wrapping_mul(23).wrapping_add(*tile));
+            let slot = &mut recent[hash as usize % 512];
+            if (0..AXES).any(|axis| slot.0[axis] != key[axis]) {
+                *slot = (key, numbering.number(std::array::from_fn(|axis| key.get(axis).copied().unwrap_or(0))));
+            }
+            (*cell, *rank) = (slot.1, place.rank() as u32);
         }
-        let mut ends = starts(cells.iter().map(|&cell| cell as usize), keys.len());
-        let mut sorted = vec![Place::default(); places.len()];
-        for origin in by_rank.into_iter().map(|origin| origin as usize) {
-            sorted[post_increment(&mut ends[cells[origin] as usize])] = places[origin];
+        let (mut next, mut by_rank) = (starts(&ranks, SIDE * SIDE * SIDE / STRIP), vec![0u32; points.len()]);
+        for (origin, &rank) in (0..).zip(&ranks) {
+            by_rank[post_increment(&mut next[rank as usize])] = origin;
         }
-        Self { keys, ends, places: sorted }
+        let (mut ends, mut order) = (starts(&cells, numbering.keys.len()), ranks);
+        for origin in by_rank {
+            order[post_increment(&mut ends[cells[origin as usize] as usize])] = origin;
+        }
+        let mut places = Vec::with_capacity(points.len());
+        for origin in order {
+            places.push(place(&points[origin as usize], step, roles, origin).1);
+        }
+        Self { keys: numbering.keys, ends, places }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Key, &[Place])> {
@@ -64,65 +84,66 @@ impl Cells {
     }
 }
 
-/// The cells in order of appearance, the cell of each point, and its place there.
-#[inline(always)]
-fn place_all<const AXES: usize>(
-    coordinates: &[f64],
-    step: f64,
-    roles: [usize; AXES],
-) -> (Vec<Key>, Vec<u32>, Vec<Place>) {
-    let points = coordinates.as_chunks::<AXES>().0;
-    let (mut keys, mut cells, mut places) =
-        (Vec::new(), Vec::with_capacity(points.len()), Vec::with_capacity(points.len()));
-    let mut numbers = FxHashMap::<Key, u32>::default();
-    // Most points fall into few cells, which a small cache in front of the map finds sooner.
-    let mut recent = [([i64::MIN; AXES], 0); 512];
-    let inverse = step.recip();
-    for (origin, point) in (0..).zip(points) {
-        let (mut key, mut place) = ([0; AXES], Place { origin, ..Place::default() });
-        for axis in 0..AXES {
-            let (node, offset) = locate(point[axis], step, inverse);
-            key[axis] = node >> SIDE.ilog2();
-            (place.nodes[roles[axis]], place.offsets[roles[axis]]) = (node as u8 % SIDE as u8, offset);
-        }
-        places.push(place);
-        let slot =
-            &mut recent[key.iter().fold(0i64, |slot, place| slot.wrapping_mul(23).wrapping_add(*place)) as usize % 512];
-        if (0..AXES).any(|axis| slot.0[axis] != key[axis]) {
-            let full_key = std::array::from_fn(|axis| key.get(axis).copied().unwrap_or(0));
-            let number = numbers.entry(full_key).or_insert_with(|| {
-                keys.push(full_key);
-                keys.len() as u32 - 1
-            });
-            *slot = (key, *number);
-        }
-        cells.push(slot.1);
+/// Numbers cells in order of appearance.
+#[derive(Default)]
+struct Numbering {
+    keys: Vec<Key>,
+    numbers: FxHashMap<Key, u32>,
+}
+
+impl Numbering {
+    #[inline(never)]
+    fn number(&mut self, key: Key) -> u32 {
+        *self.numbers.entry(key).or_insert_with(|| {
+            self.keys.push(key);
+            self.keys.len() as u32 - 1
+        })
     }
-    (keys, cells, places)
+}
+
+/// The cell of a point, and its place there.
+#[inline(always)]
+fn place<const AXES: usize>(point: &[f64; AXES], step: f64, roles: [usize; AXES], origin: u32) -> ([i64; AXES], Place) {
+    let (mut key, mut place) = ([0; AXES], Place { origin, ..Place::default() });
+    for axis in 0..AXES {
+        let (node, offset) = locate(point[axis], step);
+        key[axis] = node >> SIDE.ilog2();
+        (place.nodes[roles[axis]], place.offsets[roles[axis]]) = (node as u8 % SIDE as u8, offset);
+    }
+    (key, place)
 }
 
 /// The nearest node, and the offset from it in steps. Both are exact however far `value` is from zero.
 #[inline(always)]
-fn locate(value: f64, step: f64, inverse: f64) -> (i64, f64) {
+fn locate(value: f64, step: f64) -> (i64, f64) {
+    // Adding the anchor rounds to an integer, and leaves that in the lowest bits.
+    const ANCHOR: f64 = (3u64 << 51) as f64;
+    let anchored = value * step.recip() + ANCHOR;
+    let offset = (anchored - ANCHOR).mul_add(-step, value) * step.recip();
+    if offset.abs() <= 0.5 && (anchored - ANCHOR).abs() < ANCHOR / 4.0 {
+        return (anchored.to_bits() as i64 - ANCHOR.to_bits() as i64, offset);
+    }
+    locate_far(value, step)
+}
+
+#[cold]
+fn locate_far(value: f64, step: f64) -> (i64, f64) {
     const FARTHEST: i64 = 1 << 60;
-    let rough = (value * inverse).round_ties_even();
+    let rough = (value / step).round();
     if rough.abs() >= FARTHEST as f64 {
         // Out here unequal values are too far apart to meet, so each needs only a place of its own.
         const PRIME: u64 = (1 << 55) - 55;
         return (2 * FARTHEST + (value.to_bits() % PRIME) as i64 * 4 * SIDE as i64, 0.0);
     }
-    let rest = rough.mul_add(-step, value) * inverse;
-    if rest.abs() <= 0.5 {
-        return (rough as i64, rest);
-    }
-    let correction = rest.round_ties_even();
-    (rough as i64 + correction as i64, rest - correction)
+    let rest = rough.mul_add(-step, value) / step;
+    (rough as i64 + rest.round() as i64, rest - rest.round())
 }
 
 /// Where each of `classes` classes starts in a counting sort.
-fn starts(members: impl Iterator<Item = usize>, classes: usize) -> Vec<u32> {
+#[inline(never)]
+fn starts(members: &[u32], classes: usize) -> Vec<u32> {
     let mut counts = vec![0u32; classes];
-    members.for_each(|class| counts[class] += 1);
+    members.iter().for_each(|&class| counts[class as usize] += 1);
     counts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
     counts
 }

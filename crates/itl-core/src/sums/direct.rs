@@ -1,12 +1,13 @@
 //! The direct vector sum, over the leaves of a tree.
 
 use super::{
-    Profile, sum,
+    Profile,
     tree::{LEAF, Tree, bounds_of},
 };
 use crate::{
     Real, parallel,
     simd::{Select, Simd, SimdBase, SimdFloat, Vector, constant, exp, load, store},
+    slices::sum,
     vectorized,
 };
 

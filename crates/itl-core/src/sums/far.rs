@@ -6,10 +6,16 @@
 //! one before is a weight, so the ordinary fast sum gives every digit.
 
 use super::{
-    Gaussian, Mass, ln_sum_exp,
+    Gaussian, Mass,
+    direct::Quantity,
+    field::Field,
     tree::{LEAF, Node, Tree, bounds_of, squared_gap},
 };
-use crate::{Samples, samples::Points};
+use crate::{
+    Samples,
+    samples::Points,
+    slices::{ln_sum_exp, range},
+};
 
 /// A term that lies this far below a sum, as a logarithm, adds nothing to it.
 const NEGLIGIBLE: f64 = 36.0;
@@ -29,16 +35,9 @@ pub fn ln_mean(x: Samples, y: Samples, kernel: Gaussian) -> f64 {
     // Sets that lie apart meet at their edges alone, and one near pair shows how deep those are.
     let (ln_totals, dimension) = (x.total_weight().ln() + y.total_weight().ln(), x.dimension());
     let (x_bounds, y_bounds) = (bounds_of(&x.coordinates(), dimension), bounds_of(&y.coordinates(), dimension));
-    let mut nearest = x_bounds.clone();
-    let mut known = 0.0;
-    for (turn, samples) in [y, x].into_iter().enumerate() {
-        let weights = samples.weights();
-        let exponents = exponents_to(samples, &nearest, kernel).into_iter().enumerate();
-        let (at, exponent) =
-            exponents.filter(|(at, _)| weights[*at] > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
-        nearest = bounds_of(&samples.select(&[at]).coordinates, dimension);
-        known += weights[at].ln() + if turn == 1 { exponent } else { 0.0 };
-    }
+    let (y_point, y_weight, _) = nearest(y, &x_bounds, kernel);
+    let (_, x_weight, exponent) = nearest(x, &y_point, kernel);
+    let known = x_weight.ln() + y_weight.ln() + exponent;
     let edge = |samples: Samples, bounds: &[[f64; 2]]| {
         let exponents = exponents_to(samples, bounds, kernel);
         samples.select(
@@ -46,9 +45,17 @@ pub fn ln_mean(x: Samples, y: Samples, kernel: Gaussian) -> f64 {
         )
     };
     let walk = Walk::run(edge(x, &y_bounds).samples(), edge(y, &x_bounds).samples(), kernel, Some(known.max(f64::MIN)));
-    let terms = walk.sums.iter().zip(&walk.targets.tree.points.weights).map(|(sum, weight)| sum + weight.ln());
+    let terms = walk.sums.iter().zip(&walk.targets.ln_point_weights).map(|(sum, ln_weight)| sum + ln_weight);
     // Where the logarithm is so large that the margin is lost in its rounding, the walk finds nothing to add.
-    ln_sum_exp(terms).max(known) - ln_totals
+    ln_sum_exp(&terms.collect::<Vec<_>>()).max(known) - ln_totals
+}
+
+/// Of the samples with weight, the one nearest to a box: its own box, its weight, and the logarithm of the kernel.
+fn nearest(samples: Samples, bounds: &[[f64; 2]], kernel: Gaussian) -> (Vec<[f64; 2]>, f64, f64) {
+    let (weights, exponents) = (samples.weights(), exponents_to(samples, bounds, kernel));
+    let with_weight = (0..samples.len()).filter(|&at| weights[at] > 0.0);
+    let at = with_weight.max_by(|&a, &b| exponents[a].total_cmp(&exponents[b])).unwrap_or(0);
+    (bounds_of(&samples.select(&[at]).coordinates, bounds.len()), weights[at], exponents[at])
 }
 
 /// The logarithm of the kernel between each sample and the nearest point of a box.
@@ -57,10 +64,11 @@ fn exponents_to(samples: Samples, bounds: &[[f64; 2]], kernel: Gaussian) -> Vec<
     samples.coordinates().chunks_exact(samples.dimension()).map(exponent).collect()
 }
 
-/// A tree that knows the logarithm of the weight of each node.
+/// A tree that knows the logarithm of the weight of each node and point.
 struct WeighedTree {
     tree: Tree,
     ln_weights: Vec<f64>,
+    ln_point_weights: Vec<f64>,
 }
 
 impl WeighedTree {
@@ -75,7 +83,8 @@ impl WeighedTree {
         }
         let mut ln_weights = vec![0.0; 2 * tree.leaves() + 1];
         weigh(&tree, tree.root(), &mut ln_weights);
-        Self { tree, ln_weights }
+        let ln_point_weights = tree.points.weights.iter().map(|weight| weight.ln()).collect();
+        Self { tree, ln_weights, ln_point_weights }
     }
 
     fn diagonal(&self, node: Node) -> f64 {
@@ -146,30 +155,40 @@ impl Walk {
                 if compact && range.len() >= LEAF {
                     self.meet_compact(target, source);
                 } else {
-                    for at in range.clone() {
-                        let point =
-                            bounds_of(self.targets.tree.coordinates(at..at + 1), self.targets.tree.points.dimension);
-                        self.meet_point(at, &point, source);
-                    }
+                    range.clone().for_each(|at| self.meet_point(at, source));
                 }
                 self.least[target.index] = self.sums[range].iter().copied().fold(f64::MAX, f64::min);
             }
         }
     }
 
-    fn meet_point(&mut self, at: usize, point: &[[f64; 2]], source: Node) {
-        if self.bound(point, source) <= self.floor(self.sums[at], self.targets.tree.points.weights[at].ln()) {
+    fn meet_point(&mut self, at: usize, source: Node) {
+        let point = bounds_of(self.targets.tree.coordinates(at..at + 1), self.targets.tree.points.dimension);
+        let (mut floor, mut terms) = (self.floor(self.sums[at], self.targets.ln_point_weights[at]), Vec::new());
+        self.collect_terms(&point, source, &mut floor, &mut terms);
+        if !terms.is_empty() {
+            self.add(at, ln_sum_exp(&terms));
+        }
+    }
+
+    /// Lists the logarithms of the terms at `point` from all leaves that rise above `floor`, which it raises on the way.
+    fn collect_terms(&self, point: &[[f64; 2]], source: Node, floor: &mut f64, terms: &mut Vec<f64>) {
+        if self.bound(point, source) <= *floor {
             return;
         }
         if let Some(halves) = source.children() {
-            return best_first(halves, |half| self.bound(point, half))
-                .into_iter()
-                .for_each(|half| self.meet_point(at, point, half));
+            let halves = best_first(halves, |half| self.bound(point, half));
+            return halves.into_iter().for_each(|half| self.collect_terms(point, half, floor, terms));
         }
-        let leaf = self.sources.tree.points.samples().slice(self.sources.tree.range(source));
-        let (mut weights, exponents) = (leaf.weights().into_owned(), exponents_to(leaf, point, self.kernel));
-        let shift = tilt(&mut weights, &exponents);
-        self.add(at, shift + weights.iter().sum::<f64>().ln());
+        let (leaf, first, inverse) = (self.sources.tree.range(source), terms.len(), self.kernel.deviation.recip());
+        terms.extend_from_slice(&self.sources.ln_point_weights[leaf.clone()]);
+        for (axis, [target, _]) in point.iter().enumerate() {
+            let sources = self.sources.tree.coordinates(leaf.clone()).chunks_exact(point.len());
+            for (term, source) in terms[first..].iter_mut().zip(sources) {
+                *term -= ((source[axis] - target) * inverse).powi(2) / 2.0;
+            }
+        }
+        *floor = floor.max(range(&terms[first..])[1] - NEGLIGIBLE);
     }
 
     fn meet_compact(&mut self, target: Node, source: Node) {
@@ -179,11 +198,14 @@ impl Walk {
         let apart: Vec<f64> = target_centre.iter().zip(&source_centre).map(|(a, b)| (a - b) / deviation).collect();
         let along = |point: &[f64]| point.iter().zip(&apart).map(|(a, b)| a * b).sum::<f64>();
 
-        let exponents: Vec<f64> = sources.coordinates.chunks_exact(apart.len()).map(along).collect();
-        let shift = tilt(&mut sources.weights, &exponents);
+        let ln_weights = &self.sources.ln_point_weights[self.sources.tree.range(source)];
+        let points = sources.coordinates.chunks_exact(apart.len());
+        let exponents: Vec<f64> = points.zip(ln_weights).map(|(point, ln_weight)| ln_weight + along(point)).collect();
+        let shift = range(&exponents)[1];
+        sources.weights = exponents.iter().map(|exponent| (exponent - shift).exp()).collect();
         let mass = Mass::new(sources.samples(), Gaussian { deviation: 1.0, in_single: false, ..self.kernel });
         let common = shift + mass.total().ln() - along(&apart) / 2.0;
-        let means = super::field::Field::new(&mass, super::direct::Quantity::Field, None).at(targets.samples());
+        let means = Field::new(&mass, Quantity::Field, None).at(targets.samples());
         let points = targets.coordinates.chunks_exact(apart.len());
         for ((at, point), mean) in self.targets.tree.range(target).zip(points).zip(means) {
             self.add(at, common - along(point) + mean.ln());
@@ -191,23 +213,14 @@ impl Walk {
     }
 
     fn add(&mut self, at: usize, term: f64) {
-        self.sums[at] = ln_sum_exp([self.sums[at], term.max(f64::MIN)].into_iter());
+        let (lesser, greater) = (self.sums[at].min(term), self.sums[at].max(term));
+        self.sums[at] = greater + (lesser - greater).exp().ln_1p();
         if let Some(largest) = &mut self.largest {
-            *largest = largest.max(self.sums[at] + self.targets.tree.points.weights[at].ln());
+            *largest = largest.max(self.sums[at] + self.targets.ln_point_weights[at]);
         }
     }
 }
 
 fn best_first([first, second]: [Node; 2], merit: impl Fn(Node) -> f64) -> [Node; 2] {
     if merit(first) >= merit(second) { [first, second] } else { [second, first] }
-}
-
-/// Multiplies `weights` by `exp(exponent - shift)`, and returns the shift that makes the largest of them one.
-fn tilt(weights: &mut [f64], exponents: &[f64]) -> f64 {
-    for (weight, exponent) in weights.iter_mut().zip(exponents) {
-        *weight = exponent + if *weight == 1.0 { 0.0 } else { weight.ln() };
-    }
-    let shift = weights.iter().copied().fold(f64::MIN, f64::max);
-    weights.iter_mut().for_each(|weight| *weight = (*weight - shift).exp());
-    shift
 }

@@ -59,7 +59,7 @@ impl<'a> Field<'a> {
         match self.mass.dimension() {
             _ if self.needs_no_cells() => self.mass.loose.targets_a_job(),
             // The more targets share a tile, the less each costs.
-            MOST_AXES => 1 << 17,
+            MOST_AXES => 1 << 18,
             _ => (targets.len() / 8).clamp(1 << 14, 1 << 16),
         }
     }
@@ -101,7 +101,7 @@ impl<'a> Field<'a> {
         };
         let outside = table.gather(targets, lattice, values);
         let (rest, mut rest_values) = (targets.select(&outside), vec![0.0; outside.len()]);
-        if outside.len() >= targets.len() / 16 && is_worth_another_table(outside.len(), targets.len()) {
+        if is_worth_another_table(outside.len(), targets.len()) {
             self.fill_by_table(rest.samples(), input_size, &mut rest_values);
         } else if !outside.is_empty() {
             self.fill_by_cells(rest.samples(), &mut rest_values);
@@ -114,9 +114,7 @@ impl<'a> Field<'a> {
         let mut transfer = Transfer::new(self.mass.kernel.window(dimension), dimension);
         let (mut group, mut sums) = (Vec::new(), Vec::new());
         for (cell, places) in Cells::new(&coordinates, dimension, self.mass.kernel.step(dimension)).iter() {
-            for (component, lattice) in self.lattices.iter().enumerate() {
-                transfer.gather(cell, places, lattice, &mut values[component..], components);
-            }
+            transfer.gather(cell, places, &self.lattices, values);
             if self.mass.loose.tree.leaves() == 0 {
                 continue;
             }

@@ -1,12 +1,10 @@
 //! A regular lattice in one to three dimensions, of which only the occupied tiles exist.
 
-use super::{
-    sum,
-    window::{Taps, Window},
-};
+use super::window::{Taps, Window};
 use crate::{
     parallel,
     simd::{Simd, SimdBase, SimdFloat, Vector, constant, load, store},
+    slices::sum,
     vectorized,
 };
 use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};

@@ -5,7 +5,6 @@
 
 use super::{
     lattice::{Lattice, Row, SIDE},
-    pilot,
     window::{MOMENTS, Window},
 };
 use crate::{
@@ -53,7 +52,7 @@ impl Table {
         step: f64,
         room: impl Fn(f64) -> [f64; 2],
     ) -> Option<Self> {
-        let pilot = pilot(samples, 0);
+        let pilot = samples.pilot(0);
         let (median, tile_width) = (pilot[pilot.len() / 2], step * SIDE as f64);
         let most_tiles = (input_size / (16 * BOXES_IN_TILE)).clamp(16, 256) as f64;
         let radius = (2.0 * (pilot[pilot.len() - 1] - pilot[0]) / tile_width + 1.0).min(most_tiles / 2.0);

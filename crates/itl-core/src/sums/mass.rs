@@ -8,10 +8,10 @@ use super::{
     field::Field,
     lattice::{Key, Lattice, MOST_AXES},
     pile::Pile,
-    transfer::Transfer,
+    transfer::{Transfer, reached},
     tree::Tree,
 };
-use crate::{Result, Samples};
+use crate::{Result, Samples, slices::sum};
 use std::collections::BTreeSet;
 
 /// Samples made ready for Gaussian sums.
@@ -113,7 +113,8 @@ impl Mass {
     }
 
     fn check_direct_work(&self, targets: usize) -> Result<()> {
-        if self.dimension() > MOST_AXES { check_pairs(self.loose.tree.points.len(), targets) } else { Ok(()) }
+        let pairs = self.loose.tree.points.len() as f64 * targets as f64;
+        if self.dimension() > MOST_AXES { check_pairs(pairs, self.dimension()) } else { Ok(()) }
     }
 
     /// The sums from this lattice to the lattice of `other`, if asked for, and to its loose points.
@@ -129,10 +130,12 @@ impl Mass {
         let mut values = vec![0.0; points.len()];
         if let Some(cells) = cells {
             let mut transfer = Transfer::new(window, dimension);
-            cells.iter().for_each(|(cell, places)| transfer.gather(cell, places, &field, &mut values, 1));
+            cells
+                .iter()
+                .for_each(|(cell, places)| transfer.gather(cell, places, std::slice::from_ref(&field), &mut values));
         }
         values.iter_mut().zip(&points.weights).for_each(|(value, weight)| *value *= weight);
-        (if with_lattice { field.dot(&other.lattice) } else { 0.0 }, super::sum(&values))
+        (if with_lattice { field.dot(&other.lattice) } else { 0.0 }, sum(&values))
     }
 
     fn loose_cells(&self) -> Option<Cells> {
@@ -144,7 +147,7 @@ impl Mass {
     fn tiles_reached(&self, loose: Option<&Cells>, with_lattice: bool) -> BTreeSet<Key> {
         let (window, dimension) = (self.kernel.window(self.dimension()), self.dimension());
         let cells = loose.into_iter().flat_map(Cells::iter);
-        let of_loose = cells.flat_map(|(cell, places)| super::transfer::reached(window, dimension, cell, places));
+        let of_loose = cells.flat_map(|(cell, places)| reached(window, dimension, cell, places));
         of_loose.map(|(_, key)| key).chain(self.lattice.tiles.keys().copied().filter(|_| with_lattice)).collect()
     }
 }

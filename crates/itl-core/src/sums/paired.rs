@@ -1,10 +1,11 @@
 //! Means of a kernel over the differences `x[i] - y[i]`, with the weights of `x`.
 
-use super::{Profile, exp_ratio, sum};
+use super::{Profile, exp_ratio};
 use crate::{
     Samples, parallel,
     samples::BLOCK,
     simd::{Select, Simd, SimdBase, Vector, constant, exp, load, load_padded},
+    slices::sum,
     vectorized,
 };
 

@@ -11,15 +11,13 @@ use crate::{Samples, parallel, samples::Points};
 use rustc_hash::FxHashMap;
 
 /// By dimension, the fewest points in a cell for which the lattice is cheaper than meeting their neighbours directly.
-const CROWDED: [usize; MOST_AXES] = [12, 32, 96];
+const CROWDED: [usize; MOST_AXES] = [12, 32, 160];
 /// By dimension, how many pairs cost as much as one more cell on the lattice.
 const PAIRS_A_CELL: [usize; MOST_AXES] = [0, 5000, 50_000];
 /// By dimension, the fewest samples for which the lattice is tried at all.
 const FEWEST: [usize; MOST_AXES] = [64, 256, 1500];
 /// By dimension, how many samples one thread takes at a time.
-const PIECE: [usize; MOST_AXES] = [1 << 17, 1 << 14, 1 << 17];
-/// How many pieces are held at once.
-const WAVE: usize = 16;
+const PIECE: [usize; MOST_AXES] = [1 << 17, 1 << 15, 1 << 18];
 
 /// Samples, of which the crowded are spread on a lattice and the rest are loose. Piles add.
 #[derive(Clone, Debug)]
@@ -44,7 +42,9 @@ impl Pile {
             pile.loose.extend(samples);
             return pile;
         }
-        for wave in samples.chunks(WAVE * PIECE[dimension - 1]) {
+        // Pieces merge in order however many are held at once, so the number of threads changes nothing.
+        let wave = if samples.len() > PIECE[dimension - 1] { threads() } else { 1 } * PIECE[dimension - 1];
+        for wave in samples.chunks(wave) {
             let of_piece = |piece| {
                 let mut part = Self::empty(dimension);
                 if dimension == 1 {
@@ -56,7 +56,8 @@ impl Pile {
             };
             parallel::map(wave.chunks(PIECE[dimension - 1]), of_piece).into_iter().for_each(|part| pile.merge(part));
         }
-        if dimension == 1 || samples.len() > PIECE[dimension - 1] {
+        // What is sparse in each piece may be crowded in all together.
+        if samples.len() > PIECE[dimension - 1] {
             pile.settle(kernel);
         }
         pile
@@ -125,10 +126,11 @@ impl Pile {
             return self.add_by_cells(samples, kernel);
         };
         let outside = samples.select(&table.spread(samples, &mut self.lattice));
-        if outside.len() < samples.len() / 16 {
-            self.loose.extend(outside.samples());
-        } else if super::is_worth_another_table(outside.len(), samples.len()) {
+        if super::is_worth_another_table(outside.len(), samples.len()) {
             self.add_by_table(outside.samples(), input_size, kernel);
+        } else if outside.len() < FEWEST[0] || input_size > PIECE[0] && outside.len() < samples.len() / 16 {
+            // A few can wait until the pieces are merged.
+            self.loose.extend(outside.samples());
         } else {
             self.add_by_cells(outside.samples(), kernel);
         }
@@ -157,4 +159,11 @@ impl Pile {
 
 fn is_crowded(dimension: usize) -> impl Fn(Key, usize) -> bool {
     move |_, count| count >= CROWDED[dimension - 1]
+}
+
+fn threads() -> usize {
+    #[cfg(feature = "parallel")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "parallel"))]
+    1
 }

@@ -42,7 +42,7 @@ pub fn mean_of_profile(x: Samples, y: Samples, profile: Profile) -> Result<f64> 
     let sum = if profile.shape == 1.0 && x.dimension() == 1 {
         laplacian_sum(x, y, profile.scale)
     } else {
-        check_pairs(x.len(), y.len())?;
+        check_pairs(x.len() as f64 * y.len() as f64, x.dimension())?;
         let leaves = |samples| Leaves::new(Tree::unsorted(samples), profile, f64::INFINITY, false);
         leaves(x).sum_with(&leaves(y))
     };
@@ -67,5 +67,5 @@ fn laplacian_sum(x: Samples, y: Samples, scale: f64) -> f64 {
         passed[set] += weight / decay;
         weight * passed[1 - set] * decay
     };
-    super::sum(&events.iter().map(meet).collect::<Vec<_>>())
+    crate::slices::sum(&events.iter().map(meet).collect::<Vec<_>>())
 }

@@ -5,7 +5,7 @@
 
 use super::{
     cells::{Place, STRIP},
-    lattice::{Key, Lattice, Row, SIDE, rows_in_tile},
+    lattice::{Key, Lattice, MOST_AXES, Row, SIDE, rows_in_tile},
     window::{COARSE_TAPS, FINE_TAPS, Window, terms},
 };
 use crate::{
@@ -36,7 +36,7 @@ pub struct Transfer {
     windows: Vec<Windows>,
 }
 
-/// The tiles that the points of a cell reach, by their steps along the first, middle and last axis as bits.
+/// The key of a tile next to a cell. The bits of `corner` are its steps along the first, middle and last axis.
 fn corner_key(cell: Key, corner: usize, dimension: usize) -> Option<Key> {
     let [first, middle, last] = [2, 1, 0].map(|bit| (corner as i64 >> bit) & 1);
     let steps = match dimension {
@@ -89,34 +89,37 @@ impl Transfer {
                 lattice.tiles.remove(key).unwrap_or_else(|| vec![Row::default(); rows_in_tile(self.dimension)]);
         }
         for batch in batches(places) {
-            with_taps!(self.spread_batch(batch, weights, &mut tiles));
+            with_taps!(self.evaluate(batch, Some(weights)));
+            with_taps!(self.spread_batch(batch, &mut tiles));
         }
         lattice.tiles.extend(reached.into_iter().map(|(corner, key)| (key, std::mem::take(&mut tiles[corner]))));
     }
 
-    /// Adds the lattice's value at each point of a cell to `sums[origin * stride]`.
-    pub fn gather(&mut self, cell: Key, places: &[Place], lattice: &Lattice, sums: &mut [f64], stride: usize) {
-        let mut tiles: [&[Row]; 8] = Default::default();
+    /// Adds the value of each lattice at each point of a cell to `sums`, which are in the order of the input.
+    pub fn gather(&mut self, cell: Key, places: &[Place], lattices: &[Lattice], sums: &mut [f64]) {
+        let mut tiles: [[&[Row]; 8]; MOST_AXES] = Default::default();
         for (corner, key) in reached(self.window, self.dimension, cell, places) {
-            tiles[corner] = lattice.tiles.get(&key).map_or(&[], Vec::as_slice);
+            for (tiles, lattice) in tiles.iter_mut().zip(lattices) {
+                tiles[corner] = lattice.tiles.get(&key).map_or(&[], Vec::as_slice);
+            }
         }
-        for batch in batches(places).filter(|_| tiles.iter().any(|tile| !tile.is_empty())) {
-            with_taps!(self.gather_batch(batch, &tiles));
-            for (place, windows) in batch.iter().zip(&self.windows) {
-                sums[place.origin as usize * stride] += windows.sum.iter().sum::<f64>();
+        if tiles[0].iter().all(|tile| tile.is_empty()) {
+            return;
+        }
+        for batch in batches(places) {
+            with_taps!(self.evaluate(batch, None));
+            for (component, tiles) in tiles[..lattices.len()].iter().enumerate() {
+                with_taps!(self.gather_batch(batch, tiles));
+                for (place, windows) in batch.iter().zip(&mut self.windows) {
+                    let lanes = std::mem::take(&mut windows.sum);
+                    sums[place.origin as usize * lattices.len() + component] += lanes.iter().sum::<f64>();
+                }
             }
         }
     }
 
     #[inline(always)]
-    fn spread_batch<S: Simd, const TAPS: usize>(
-        &mut self,
-        simd: S,
-        batch: &[Place],
-        weights: &[f64],
-        tiles: &mut [Vec<Row>; 8],
-    ) {
-        self.evaluate::<S, TAPS>(simd, batch, Some(weights));
+    fn spread_batch<S: Simd, const TAPS: usize>(&mut self, simd: S, batch: &[Place], tiles: &mut [Vec<Row>; 8]) {
         let mut sweep = Sweep::new(self, batch);
         while let Some((middle, points)) = sweep.next_middle() {
             for column in sweep.columns.clone().step_by(Vector::<f64, S>::LEN) {
@@ -139,7 +142,6 @@ impl Transfer {
 
     #[inline(always)]
     fn gather_batch<S: Simd, const TAPS: usize>(&mut self, simd: S, batch: &[Place], tiles: &[&[Row]; 8]) {
-        self.evaluate::<S, TAPS>(simd, batch, None);
         let zero: Vector<f64, S> = constant(simd, 0.0);
         let mut sweep = Sweep::new(self, batch);
         while let Some((middle, points)) = sweep.next_middle() {
@@ -170,7 +172,7 @@ impl Transfer {
         let taps = if TAPS == COARSE_TAPS { COARSE_TAPS } else { FINE_TAPS };
         let polynomial = &self.window.polynomial[..terms(taps)];
         for windows in &mut self.windows[..batch.len()] {
-            (windows.last, windows.sum) = Default::default();
+            windows.last = Default::default();
             (windows.first.0[0], windows.middle.0[0]) = (1.0, 1.0);
         }
         for at in (0..taps).step_by(Vector::<f64, S>::LEN) {

@@ -47,7 +47,7 @@ fn errors_name_their_cause() {
 
 #[test]
 fn a_direct_sum_that_would_take_hours_is_refused() {
-    assert_refused(quadratic_entropy(&vec![[0f32; 4]; 1_500_000], Width::parzen(1.0).unwrap()), "the limit is 1e12");
+    assert_refused(quadratic_entropy(&vec![[0f32; 4]; 1_500_000], Width::parzen(1.0).unwrap()), "the limit is 1.0e12");
 }
 
 fn extremes() -> impl Strategy<Value = f64> {

@@ -1,5 +1,11 @@
-use crate::{Complex32, Complex64, Error, Real, Result, Sample, check, vectorized};
-use std::{any::Any, borrow::Cow, ops::Range};
+mod points;
+mod values;
+
+pub(crate) use points::Points;
+
+use crate::{Error, Real, Result, Sample, check, slices, vectorized};
+use std::{borrow::Cow, ops::Range};
+use values::Values;
 
 /// The input of an estimator: scalars, complex samples or points, with optional weights. It borrows its data.
 ///
@@ -48,7 +54,7 @@ impl<'a> Samples<'a> {
         check::length("weights", weights.len(), self.len())?;
         let mut weight_unit = 0.0;
         for block in Samples::new(weights).finite("a weight")?.chunks(BLOCK) {
-            let [least, greatest] = crate::sums::range(&block.coordinates());
+            let [least, greatest] = slices::range(&block.coordinates());
             check::non_negative("a weight", least)?;
             weight_unit = greatest.max(weight_unit);
         }
@@ -144,6 +150,21 @@ impl<'a> Samples<'a> {
         Points { dimension, coordinates, weights: positions.iter().map(weight).collect() }
     }
 
+    /// `count` values of one coordinate, taken from all over the samples.
+    pub(crate) fn scattered(&self, axis: usize, count: usize) -> Vec<f64> {
+        // Steps of the golden ratio fall in with no period of the signal.
+        let place =
+            |step: u64| ((u128::from(step.wrapping_mul(0x9E37_79B9_7F4A_7C15)) * self.len() as u128) >> 64) as usize;
+        (0..count as u64).map(|step| self.values.get(place(step) * self.dimension + axis)).collect()
+    }
+
+    /// A few [`Self::scattered`] values, sorted.
+    pub(crate) fn pilot(&self, axis: usize) -> Vec<f64> {
+        let mut values = self.scattered(axis, (self.len() / 256).clamp(7, 63) | 1);
+        slices::sort(&mut values);
+        values
+    }
+
     /// All coordinates, point after point.
     pub(crate) fn coordinates(&self) -> Cow<'a, [f64]> {
         self.values.widened()
@@ -165,7 +186,7 @@ impl<'a> Samples<'a> {
         if !self.is_weighted() {
             return self.len() as f64;
         }
-        self.chunks(BLOCK).map(|block| crate::sums::sum(&block.weights())).sum()
+        self.chunks(BLOCK).map(|block| slices::sum(&block.weights())).sum()
     }
 }
 
@@ -200,154 +221,5 @@ where
 {
     fn from(values: &'a [T; LENGTH]) -> Self {
         values.as_slice().into()
-    }
-}
-
-/// Samples that own their data.
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Points {
-    pub dimension: usize,
-    pub coordinates: Vec<f64>,
-    pub weights: Vec<f64>,
-}
-
-impl Points {
-    pub fn new(dimension: usize) -> Self {
-        Self { dimension, coordinates: Vec::new(), weights: Vec::new() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.weights.len()
-    }
-
-    pub fn push(&mut self, point: &[f64], weight: f64) {
-        self.coordinates.extend(point.iter().copied());
-        self.weights.push(weight);
-    }
-
-    pub fn extend(&mut self, samples: Samples) {
-        self.coordinates.extend_from_slice(&samples.coordinates());
-        self.weights.extend_from_slice(&samples.weights());
-    }
-
-    /// Appends the samples that are finite, with their weights as given, and allocates only to grow.
-    pub fn extend_finite(&mut self, samples: Samples) {
-        let (first, dimension) = (self.len(), self.dimension);
-        samples.values.append_to(&mut self.coordinates);
-        match samples.weights {
-            Some(weights) => weights.append_to(&mut self.weights),
-            None => self.weights.resize(first + samples.len(), 1.0),
-        }
-        if samples.values.all_finite() {
-            return;
-        }
-        let mut kept = first;
-        for at in first..self.len() {
-            let point = at * dimension..(at + 1) * dimension;
-            if self.coordinates[point.clone()].iter().all(|value| value.is_finite()) {
-                self.coordinates.copy_within(point, kept * dimension);
-                self.weights[kept] = self.weights[at];
-                kept += 1;
-            }
-        }
-        self.coordinates.truncate(kept * dimension);
-        self.weights.truncate(kept);
-    }
-
-    /// That loaded points are whole and finite, with weights up to `heaviest`.
-    #[cfg(feature = "serde")]
-    pub fn check(&self, heaviest: f64) -> Result<()> {
-        Samples::points(&self.coordinates, self.dimension)?.weighted(&self.weights)?.finite("a saved point")?;
-        self.weights.iter().try_for_each(|&weight| check::within("a saved weight", weight, 0.0..=heaviest).map(drop))
-    }
-
-    pub fn samples(&self) -> Samples<'_> {
-        Samples { weights: Some(Values::Double(&self.weights)), ..Samples::rows(&self.coordinates, self.dimension) }
-    }
-}
-
-/// A slice of any sample type. The estimators are thus not generic, and are compiled once, with this crate's profile.
-/// Lengths and positions count real numbers.
-#[derive(Clone, Copy, Debug)]
-enum Values<'a> {
-    Single(&'a [f32]),
-    Double(&'a [f64]),
-    ComplexSingle(&'a [Complex32]),
-    ComplexDouble(&'a [Complex64]),
-}
-
-impl<'a> Values<'a> {
-    fn of<T: Sample>(values: &'a [T]) -> Self {
-        // A borrowed slice cannot be downcast, but a function of one can.
-        type Wrap<T> = for<'b> fn(&'b [T]) -> Values<'b>;
-        let wraps: [&dyn Any; 4] = [
-            &((|values| Values::Single(values)) as Wrap<f32>),
-            &((|values| Values::Double(values)) as Wrap<f64>),
-            &((|values| Values::ComplexSingle(values)) as Wrap<Complex32>),
-            &((|values| Values::ComplexDouble(values)) as Wrap<Complex64>),
-        ];
-        wraps.iter().find_map(|wrap| wrap.downcast_ref::<Wrap<T>>()).expect("there are four sample types")(values)
-    }
-
-    fn len(self) -> usize {
-        match self {
-            Self::Single(values) => values.len(),
-            Self::Double(values) => values.len(),
-            Self::ComplexSingle(values) => 2 * values.len(),
-            Self::ComplexDouble(values) => 2 * values.len(),
-        }
-    }
-
-    fn get(self, at: usize) -> f64 {
-        match self {
-            Self::Single(values) => values[at].into(),
-            Self::Double(values) => values[at],
-            Self::ComplexSingle(values) => [values[at / 2].re, values[at / 2].im][at % 2].into(),
-            Self::ComplexDouble(values) => [values[at / 2].re, values[at / 2].im][at % 2],
-        }
-    }
-
-    fn slice(self, range: Range<usize>) -> Self {
-        match self {
-            Self::Single(values) => Self::Single(&values[range]),
-            Self::Double(values) => Self::Double(&values[range]),
-            Self::ComplexSingle(values) => Self::ComplexSingle(&values[range.start / 2..range.end / 2]),
-            Self::ComplexDouble(values) => Self::ComplexDouble(&values[range.start / 2..range.end / 2]),
-        }
-    }
-
-    fn all_finite(self) -> bool {
-        #[inline(always)]
-        fn all<T: Sample>(values: &[T]) -> bool {
-            values.iter().map(|value| u32::from(!value.has_finite_parts())).fold(0, |any, bad| any | bad) == 0
-        }
-        vectorized!(_ => match self {
-            Self::Single(values) => all(values),
-            Self::Double(values) => all(values),
-            Self::ComplexSingle(values) => all(values),
-            Self::ComplexDouble(values) => all(values),
-        })
-    }
-
-    fn widened(self) -> Cow<'a, [f64]> {
-        if let Self::Double(values) = self {
-            return values.into();
-        }
-        let mut widened = Vec::new();
-        self.append_to(&mut widened);
-        widened.into()
-    }
-
-    fn append_to(self, all: &mut Vec<f64>) {
-        fn parts<T: Sample>(values: &[T]) -> impl Iterator<Item = f64> {
-            values.iter().flat_map(|value| [value.re().as_f64(), value.im().as_f64()])
-        }
-        match self {
-            Self::Single(values) => all.extend(values.iter().map(|&value| f64::from(value))),
-            Self::Double(values) => all.extend_from_slice(values),
-            Self::ComplexSingle(values) => all.extend(parts(values)),
-            Self::ComplexDouble(values) => all.extend(parts(values)),
-        }
     }
 }
