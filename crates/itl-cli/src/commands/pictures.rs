@@ -4,7 +4,7 @@ use itl_cli::plot::{Panel, Series};
 use itl_core::{Real, Sample};
 
 /// How far a scatter plot reaches, in typical magnitudes: past any constellation, and short of the impulses.
-const REACH: f64 = 2.2;
+const REACH: f64 = 1.9;
 
 /// Complex samples in the plane, or real ones along time.
 pub fn scatter<T: Sample>(title: &str, samples: &[T]) -> Panel {

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 
-/// As many as a WAV header can count.
-const MAX_COLUMNS: usize = 65_535;
+/// As many as a spreadsheet has.
+pub const MAX_COLUMNS: u64 = 16_384;
 
 /// The shape and meaning of a recording.
 #[derive(Clone, Debug, Default)]
@@ -69,12 +69,15 @@ impl Column {
 
     /// `count` signals without names.
     pub(super) fn unnamed(count: u64) -> Result<Vec<Self>> {
-        ensure!(count > 0, "it has no channels");
-        ensure!(
-            count <= MAX_COLUMNS as u64,
-            "it has {count} columns, and the limit is {MAX_COLUMNS}; if its rows are the channels, pass --transpose"
-        );
+        Self::check_count(count, MAX_COLUMNS)?;
         Ok(vec![Self::default(); count as usize])
+    }
+
+    pub(super) fn check_count(count: u64, limit: u64) -> Result<()> {
+        ensure!(count > 0, "it has no channels");
+        let hint = if limit == MAX_COLUMNS { "; if its rows are the channels, pass --transpose" } else { "" };
+        ensure!(count <= limit, "it has {count} columns, and the limit is {limit}{hint}");
+        Ok(())
     }
 }
 

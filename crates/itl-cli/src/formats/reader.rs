@@ -86,7 +86,7 @@ impl Reader {
         let own_rate = info.rate;
         match &mut self.source {
             Source::Memory(values) => clock::mark_clocks(info, values),
-            Source::Disk(binary) if is_table => {
+            Source::Disk(binary) if is_table && info.channels() > 1 => {
                 let mut start = Vec::new();
                 binary.read(0..info.frames.min(16 * CHUNK_VALUES / info.channels()), &mut start)?;
                 clock::mark_clocks(info, &start);

@@ -73,17 +73,20 @@ impl Writer {
     }
 
     fn write_chunk<T: Sample>(&mut self, samples: &[T]) -> Result<()> {
-        let parts = self.info.parts();
-        let values = samples.iter().flat_map(|sample| [sample.re(), sample.im()].into_iter().take(parts));
-        if self.info.is_single && !T::Real::IS_SINGLE {
-            let fits = values.clone().all(|value| value.as_f64().abs() <= f32::MAX.into());
-            ensure!(fits, "a value is too large for 32-bit floats; write .npy or .csv instead");
-        }
+        let peak = || {
+            let larger_parts = samples.iter().map(|sample| sample.re().as_f64().abs().max(sample.im().as_f64().abs()));
+            larger_parts.fold(0.0, |peak, part| if part > peak { part } else { peak })
+        };
+        let fits = T::Real::IS_SINGLE || !self.info.is_single || peak() <= f32::MAX.into();
+        ensure!(fits, "a value is too large for 32-bit floats; write .npy or .csv instead");
         match &mut self.sink {
-            Sink::Text(table) => table.write(values),
+            Sink::Text(table) => {
+                let parts = self.info.parts();
+                table.write(samples.iter().flat_map(|sample| [sample.re(), sample.im()].into_iter().take(parts)))
+            }
             Sink::Floats(file) => Ok(file.write_all(encode(samples, &self.info, &mut self.bytes))?),
             Sink::Wav(file) => {
-                self.peak = values.fold(self.peak, |peak, value| peak.max(value.as_f64().abs()));
+                self.peak = self.peak.max(peak());
                 Ok(file.write_raw_interleaved(encode(samples, &self.info, &mut self.bytes))?)
             }
         }

@@ -85,6 +85,7 @@ fn draw(panel: &Panel, width: f64, height: f64) -> Scene {
     let mut layout = layout.with_width(width).with_height(height).with_title_size(FONT_SIZE + 2);
     (layout.label_size, layout.tick_size) = (FONT_SIZE, FONT_SIZE - 1);
     (layout.title, layout.title_wrap) = (literal(&panel.title), Some((width / 8.5) as usize));
+    layout.x_label_offset = (0.0, -8.0);
     layout.theme.grid_color = "#e6e9ec".into();
     render_multiple(plots, layout)
 }
@@ -126,9 +127,10 @@ fn axes(panel: &Panel) -> (Vec<Plot>, Layout) {
 }
 
 fn matrix(quantity: &str, names: &[String], rows: &[Vec<f64>]) -> (Vec<Plot>, Layout) {
+    // The darkest blues would hide the numbers.
+    let light_blues = ColorMap::Custom(Arc::new(|share| ColorMap::Blues.map(0.7 * share)));
     // kuva draws the first row at the bottom.
-    let cells =
-        Heatmap::new().with_data(rows.iter().rev().cloned()).with_color_map(ColorMap::Blues).with_legend(quantity);
+    let cells = Heatmap::new().with_data(rows.iter().rev().cloned()).with_color_map(light_blues).with_legend(quantity);
     let plots = vec![if rows.len() <= MAX_NUMBERED_ROWS { cells.with_values() } else { cells }.into()];
     let names = short_names(names);
     let layout = Layout::auto_from_plots(&plots).with_y_categories(names.iter().rev().cloned().collect());

@@ -100,6 +100,22 @@ fn what_cannot_be_read_is_named() {
 }
 
 #[test]
+fn a_decimal_comma_may_first_show_after_a_long_silence() {
+    let silence = "0;0\n".repeat(2000);
+    assert_eq!(parse(format!("{silence}1,234;0\n0;0,5\n")).unwrap().values[4000..], [1.234, 0.0, 0.0, 0.5]);
+    assert!(parse(format!("{silence}1,234;0\n")).err().unwrap().contains("thousands or decimals"));
+}
+
+#[test]
+fn numbers_read_as_the_standard_library_reads_them() {
+    let spell = |index: i32| format!("{:.*}", index as usize % 17, f64::from(index).sin() * 10_f64.powi(index % 7 - 2));
+    let cells: Vec<String> = (0..5000).map(spell).collect();
+    let expected: Vec<f64> = cells.iter().map(|cell| cell.parse().unwrap()).collect();
+    let text = format!("x\n{}", cells.join("\n"));
+    assert!(parse(&text).unwrap().values == expected && parse(text.replace('.', ",")).unwrap().values == expected);
+}
+
+#[test]
 fn complex_cells_make_a_complex_table() {
     let recording = parse("(1.5e0+2j)\n(3+-4j)\n5-6i\n7\n").unwrap();
     assert!(recording.info.is_complex);

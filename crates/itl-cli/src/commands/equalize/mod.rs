@@ -80,7 +80,7 @@ fn equalize<T: Sample>(args: &Args, input: Input, job: &mut Job) -> Result<Summa
     if let Some(learning) = learning {
         let end = received.len();
         let before = scatter("Received", received.read(end.saturating_sub(TAIL)..end)?);
-        let curve = Panel::new("symbol", "distance to the nearest point (dB)").title("Learning curve");
+        let curve = Panel::new("symbol", "error (dB)").title("Learning curve: distance to the nearest point");
         let curve = curve.with(learning.curve("", learning.powers(), None));
         job.plot(|| Ok(Chart::grid(2, [before, scatter("Equalized", &tail), curve])))?;
     }

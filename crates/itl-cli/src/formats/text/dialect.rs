@@ -2,7 +2,7 @@
 
 use super::number::{Decimal, is_integer};
 use super::rows::{Row, Rows};
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, anyhow, bail};
 use std::collections::BTreeMap;
 
 /// The rows that are examined, unless they come to more bytes than the next limit.
@@ -53,7 +53,7 @@ impl Dialect {
 
         let mut best = readings.remove(0);
         if readings.iter().any(|other| other.dialect.delimiter == best.dialect.delimiter) {
-            best.dialect.decimal = best.settle_decimal()?;
+            best.dialect.decimal = best.settle_decimal(text)?;
         }
         Ok((best.dialect, best.rows))
     }
@@ -141,23 +141,45 @@ impl Reading {
     }
 
     /// Chooses the decimal mark when every number reads with either, as `12` and `1.234` do.
-    fn settle_decimal(&self) -> Result<Decimal> {
+    fn settle_decimal(&self, text: &str) -> Result<Decimal> {
         let numbers =
             || self.data().flat_map(|row| row.cells().enumerate()).filter(|(_, cell)| self.dialect.is_number(cell));
         let is_semicolon = self.dialect.delimiter == b';';
         let Some((column, marked)) = numbers().find(|(_, cell)| cell.contains(['.', ','])) else {
-            return Ok(Decimal::Point);
+            return self.later_decimal(text);
         };
         // Thousands marks come and go with the size of the value; a fixed three decimals do not.
         let is_fixed = numbers().all(|(other, cell)| other != column || !is_integer(cell));
         match marked.contains(',') {
             false if is_fixed || !is_semicolon => Ok(Decimal::Point),
             true if is_fixed && is_semicolon => Ok(Decimal::Comma),
-            _ => {
-                bail!("the mark in {marked:?} may part thousands or decimals: pass {DECIMAL_OPTIONS}")
-            }
+            _ => Err(ambiguous_mark(marked)),
         }
     }
+
+    /// The decimal mark of a table that begins with integers only, as silence does.
+    fn later_decimal(&self, text: &str) -> Result<Decimal> {
+        let start = self.rows.last().map_or(0, |row| row.offset);
+        if self.dialect.delimiter == b',' || !text[start..].contains(',') {
+            return Ok(Decimal::Point);
+        }
+        let (mut rows, mut doubt) = (Rows::new(text, self.dialect.delimiter, start), None);
+        while let Some(row) = rows.next_row()? {
+            for cell in row.cells().filter(|cell| cell.contains(['.', ',']) && !row.is_comment()) {
+                match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
+                    (Some(_), None) => return Ok(Decimal::Point),
+                    (None, Some(_)) => return Ok(Decimal::Comma),
+                    (Some(_), Some(_)) => doubt = doubt.or_else(|| Some(ambiguous_mark(cell))),
+                    (None, None) => {}
+                }
+            }
+        }
+        doubt.map_or(Ok(Decimal::Point), Err)
+    }
+}
+
+fn ambiguous_mark(cell: &str) -> Error {
+    anyhow!("the mark in {cell:?} may part thousands or decimals: pass {DECIMAL_OPTIONS}")
 }
 
 /// The most common of `counts`, the larger on a tie, and how often it comes.

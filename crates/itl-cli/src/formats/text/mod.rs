@@ -12,6 +12,7 @@ pub use number::Decimal;
 pub use table::Table;
 
 use super::binary::interleave;
+use super::info::MAX_COLUMNS;
 use super::{Column, Info, MAX_VALUES, ReadOptions, Role};
 use anyhow::{Result, ensure};
 use dialect::Dialect;
@@ -21,6 +22,7 @@ use std::fs::File;
 use std::io::Read;
 
 const MAX_BYTES: u64 = 1 << 31;
+const MAX_TRANSPOSED_SAMPLES: u64 = 1 << 22;
 /// The labels of a last row that a spreadsheet computed from the others.
 const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
@@ -35,9 +37,11 @@ pub fn read(mut file: File, options: ReadOptions) -> Result<(Vec<f64>, Info)> {
 
     let (dialect, start) = Dialect::detect(&text, options.decimal)?;
     let heading = Heading::find(&start, dialect)?;
+    let is_one_row = heading.names.is_empty() && start.last().is_some_and(|row| row.offset == heading.body_offset);
+    let is_transposed = options.transpose || is_one_row;
+    Column::check_count(heading.width as u64, if is_transposed { MAX_TRANSPOSED_SAMPLES } else { MAX_COLUMNS })?;
     let body = Body::parse(&text, dialect, &heading)?;
-    let is_one_row = body.values.len() == heading.width && heading.names.is_empty();
-    if options.transpose || is_one_row { body.transposed() } else { body.into_table(heading) }
+    if is_transposed { body.transposed() } else { body.into_table(heading) }
 }
 
 /// The rows below the heading.
@@ -82,13 +86,19 @@ impl Body {
             let cell = cells.next();
             // With only spaces between cells, nothing says which one is missing.
             ensure!(cell.is_some() || dialect.delimiter != b' ', "row {} has only {index} of {width} columns", line());
-            self.push(index, cell.unwrap_or_default(), dialect.decimal, &mut line);
+            let cell = cell.unwrap_or_default();
+            if let Some(value) = dialect.decimal.parse_short(cell) {
+                self.columns[index].role = Role::Signal;
+                self.values.push(value);
+            } else {
+                self.push_cell(index, cell, dialect.decimal, &mut line);
+            }
         }
         ensure!(cells.all(str::is_empty), "row {} has more than the {width} columns of the other rows", line());
         Ok(())
     }
 
-    fn push(&mut self, index: usize, cell: &str, decimal: Decimal, line: impl FnOnce() -> usize) {
+    fn push_cell(&mut self, index: usize, cell: &str, decimal: Decimal, line: impl FnOnce() -> usize) {
         let column = &mut self.columns[index];
         let number = decimal.parse(cell);
         self.values.push(number.map_or(f64::NAN, |number| number.re));
