@@ -12,14 +12,11 @@ mod online;
 mod parzen;
 mod progress;
 mod rotation;
-#[cfg(feature = "serde")]
-mod saved_rows;
 mod signals;
 mod tiles;
 mod whitening;
 
 pub use dependence::Dependence;
-pub use fit::whiten;
 pub use ica::{Contrast, FastIcaConfig, Ica, Method, PicardConfig};
 pub use itl_core::{Complex, Complex32, Complex64, Error, Real, Result, Sample};
 pub use metrics::{amari_index, matched_correlation, signal_to_interference};
@@ -31,3 +28,4 @@ pub use online::{
 pub use progress::{Progress, Status};
 pub use rotation::CorrentropyRotation;
 pub use signals::Signals;
+pub use whitening::whiten;

@@ -13,7 +13,7 @@ pub enum Status {
     Stalled,
     /// The observer stopped it.
     Stopped,
-    /// Two or more sources cannot be told from Gaussian noise, so their mixture is arbitrary. The others are sound.
+    /// It reached its tolerance, but most sources are [Gaussian](crate::Model::gaussian_sources), and so arbitrary.
     Unidentifiable,
 }
 
@@ -24,7 +24,7 @@ impl fmt::Display for Status {
             Self::IterationLimit => "reached the iteration limit",
             Self::Stalled => "stalled short of the tolerance",
             Self::Stopped => "stopped by the observer",
-            Self::Unidentifiable => "two or more sources look Gaussian, and no method can tell those apart",
+            Self::Unidentifiable => "most sources look Gaussian, and no method can tell those apart",
         })
     }
 }

@@ -1,10 +1,6 @@
 //! Cheng & Tang's separation of two sources.
 
-use crate::{
-    Model, Signals, Status,
-    fit::{model, standardized, symmetric_whitening},
-    signals::Source,
-};
+use crate::{Model, Signals, Status, model::separation_model, signals::Source, whitening::symmetric_whitening};
 use itl_core::{Complex64, Real, Result, Width, check, quick_independence_measure};
 use nalgebra::DMatrix;
 
@@ -88,7 +84,7 @@ impl CorrentropyRotation {
         let (angle, status, iterations) = self.descend([&white[0], &white[1]])?;
         let (sine, cosine) = angle.sin_cos();
         whitening.append(&DMatrix::from_row_slice(2, 2, &[cosine, sine, -sine, cosine]))?;
-        Ok(model(&standardized(whitening), status, iterations))
+        Ok(separation_model(whitening, status, iterations, &[]))
     }
 
     /// The last angle, why it is the last, and the number of steps.

@@ -1,8 +1,100 @@
 //! Source separation.
 
 use super::Bench;
+use super::case::Case;
+use super::peers::{Start, Unmixing};
+use crate::evaluate::separation::{EEG, Eeg};
 use anyhow::Result;
+use itl_bss::{DMatrix, Ica, Method, Model, Real, Sample, Signals, amari_index};
+use itl_sim::{Density, Source, mixing, trial_rng};
 
-pub fn run(_bench: &mut Bench) -> Result<()> {
+const SIZES: [(usize, usize); 3] = [(4, 10_000), (32, 100_000), (64, 300_000)];
+/// Sizes that nothing was tuned to.
+const ODD_SIZES: [(usize, usize); 4] = [(2, 50), (2, 3_000_000), (7, 1000), (128, 50_000)];
+
+pub fn run(bench: &mut Bench) -> Result<()> {
+    let (fast_ica, picard) = (Method::FastIca(Default::default()), Method::Picard(Default::default()));
+    for (channels, samples) in SIZES {
+        let size = format!("{channels} × {samples}");
+        bench.case(format!("FastICA, {size}, f64"), |case| beside_fast_ica::<f64>(case, channels, samples, 3.0))?;
+        bench.case(format!("FastICA, {size}, f32"), |case| beside_fast_ica::<f32>(case, channels, samples, 2.0))?;
+        bench.case(format!("Picard, {size}, f64"), |case| {
+            let mixture = Mixture::<f64>::new(channels, samples)?;
+            mixture.time(case, picard)?;
+            let peers = Unmixing(&mixture.channels);
+            case.against(peers.python_picard(Start::Warm), 3.0, |found| mixture.error(found))?;
+            case.against(peers.picard_ica(Start::Warm), 3.0, |found| mixture.error(found))
+        })?;
+    }
+    for (channels, samples) in ODD_SIZES {
+        let name = format!("FastICA, {channels} × {samples}, f32");
+        bench.case(name, |case| beside_fast_ica::<f32>(case, channels, samples, 1.0))?;
+    }
+    for (channels, samples, seconds) in [(2, 1000, 0.002), (16, 4000, 0.1), (64, 20_000, 4.0)] {
+        bench.case(format!("Default separation, {channels} × {samples}, f64"), |case| {
+            let mixture = Mixture::<f64>::new(channels, samples)?;
+            mixture.time(case, Method::Entropy)?;
+            case.within(seconds);
+            case.against(Unmixing(&mixture.channels).scikit_learn(), None, |found| mixture.error(found))
+        })?;
+    }
+    if let Some(path) = bench.recording(EEG) {
+        bench.case("Default separation, EEG of 32 × 30504, f64", |case| {
+            let eeg = Eeg::read(&path)?;
+            let frames = mixing::interleave(&eeg.channels)?;
+            let model = case.time(|| fit(Method::Entropy, &frames, eeg.channels.len()))?;
+            case.accuracy("blink correlation", eeg.blink_correlation(model.unmixing())?);
+            case.against(Unmixing(&eeg.channels).scikit_learn(), 2.0, |found| eeg.blink_correlation(found))
+        })?;
+    }
+    for (name, method) in [("FastICA", fast_ica), ("Picard", picard), ("Default separation", Method::Entropy)] {
+        for (channels, samples) in &SIZES[1..] {
+            bench.case(format!("{name} on two threads, {channels} × {samples}, f64"), |case| {
+                let frames = Mixture::<f64>::new(*channels, *samples)?.frames;
+                case.time_on(2, || fit(method, &frames, *channels))?;
+                case.against_own("one thread", 1.6, || fit(method, &frames, *channels)).map(drop)
+            })?;
+        }
+    }
     Ok(())
+}
+
+fn beside_fast_ica<T: Real>(case: &mut Case, channels: usize, samples: usize, target: f64) -> Result<()> {
+    let mixture = Mixture::<T>::new(channels, samples)?;
+    mixture.time(case, Method::FastIca(Default::default()))?;
+    case.against(Unmixing(&mixture.channels).scikit_learn(), target, |found| mixture.error(found))?;
+    case.against(Unmixing(&mixture.channels).linfa_ica(), target, |found| mixture.error(found))
+}
+
+fn fit<T: Real>(method: Method, frames: &[T], channels: usize) -> Result<Model<T>> {
+    Ok(Ica { method, ..Default::default() }.fit(&Signals::from_interleaved(frames, channels)?)?)
+}
+
+/// Laplace and uniform sources in turn, mixed at condition number 10.
+struct Mixture<T> {
+    matrix: DMatrix<T>,
+    channels: Vec<Vec<T>>,
+    /// The layout that scikit-learn is given, and the slower one for us.
+    frames: Vec<T>,
+}
+
+impl<T: Real> Mixture<T> {
+    fn new(count: usize, samples: usize) -> Result<Self> {
+        let rng = &mut trial_rng(1, 0);
+        let source = |index: usize| [Density::LAPLACE, Density::UNIFORM][index % 2].draw(samples, rng);
+        let sources = (0..count).map(source).collect::<Result<Vec<Vec<T>>, _>>()?;
+        let matrix = mixing::with_condition(count, 10.0, rng)?;
+        let channels = mixing::mix(&matrix, &sources)?;
+        Ok(Self { matrix, frames: mixing::interleave(&channels)?, channels })
+    }
+
+    fn time(&self, case: &mut Case, method: Method) -> Result<()> {
+        let model = case.time(|| fit(method, &self.frames, self.channels.len()))?;
+        case.accuracy("Amari index × 100", self.error(&model.unmixing().map(Sample::convert))?);
+        Ok(())
+    }
+
+    fn error(&self, unmixing: &DMatrix<f64>) -> Result<f64> {
+        Ok(100.0 * amari_index(unmixing, &self.matrix.map(Sample::convert))?)
+    }
 }

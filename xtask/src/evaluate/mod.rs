@@ -2,7 +2,7 @@
 
 mod equalizers;
 mod filters;
-mod separation;
+pub mod separation;
 mod table;
 
 use crate::trials::Trials;

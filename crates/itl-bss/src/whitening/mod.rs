@@ -1,8 +1,10 @@
 //! Finding the rank of a recording, and mapping it to uncorrelated signals of unit variance.
 
 mod moments;
+mod symmetric;
 
 pub use moments::{Moments, mean_and_covariance, out_of_range};
+pub use symmetric::{symmetric_whitening, whiten};
 
 use crate::{
     algebra::{Field, eigen, field_as_real, hermitian_covariance, inverse, scale_columns, scale_rows},
