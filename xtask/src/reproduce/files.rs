@@ -19,8 +19,8 @@ struct PaperResults<'a> {
     claims: &'a [Claim],
 }
 
-/// Writes everything into `folder`, and returns the page's path.
-pub fn write(folder: &Path, seed: u64, reports: &[(String, Report)]) -> Result<PathBuf> {
+/// Writes all that `command` found into `folder`, and returns the page's path.
+pub fn write(folder: &Path, command: &str, seed: u64, reports: &[(String, Report)]) -> Result<PathBuf> {
     let save = |name: &str, bytes: &[u8]| {
         let path = folder.join(name);
         std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display())).map(|()| path)
@@ -41,7 +41,7 @@ pub fn write(folder: &Path, seed: u64, reports: &[(String, Report)]) -> Result<P
     }
     let papers = reports.iter().map(|(id, report)| PaperResults { id, claims: &report.claims }).collect();
     save("results.json", &serde_json::to_vec_pretty(&Results { seed, papers })?)?;
-    save("index.html", page::render(seed, reports).as_bytes())
+    save("index.html", page::render(command, reports).as_bytes())
 }
 
 fn write_points(chart: &Chart, to: &mut csv::Writer<Vec<u8>>) -> Result<()> {

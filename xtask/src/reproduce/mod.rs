@@ -27,6 +27,16 @@ pub struct Args {
     trials: Trials,
 }
 
+impl Args {
+    /// The call, less the options that change no result.
+    fn command(&self) -> String {
+        let papers = String::from_iter(self.papers.iter().map(|paper| format!(" {}", paper.id())));
+        let voices = String::from_iter(self.speech.iter().map(|path| format!(" {}", path.display())));
+        let speech = if voices.is_empty() { "" } else { " --speech" };
+        format!("cargo xtask reproduce{papers} --seed {}{speech}{voices}", self.trials.seed)
+    }
+}
+
 pub fn run(args: Args) -> Result<()> {
     let is_chosen = |paper: &Paper| args.papers.is_empty() || args.papers.contains(paper);
     let speech = match args.speech.as_slice() {
@@ -50,7 +60,7 @@ pub fn run(args: Args) -> Result<()> {
         }
         reports.push((paper.id(), report));
     }
-    let page = files::write(&args.out, args.trials.seed, &reports)?;
+    let page = files::write(&args.out, &args.command(), args.trials.seed, &reports)?;
     println!("\nOpen {}", page.display());
     ensure!(surprises.is_empty(), "verdicts differ from the documented ones: {}", surprises.join(", "));
     Ok(())

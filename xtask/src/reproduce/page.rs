@@ -4,9 +4,10 @@ use super::report::{Claim, Content, Exhibit, Report, Verdict};
 use crate::statistics::rounded;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-const TITLE: &str = "Five papers on information-theoretic learning, reproduced";
+const TITLE: &str = "Information-theoretic learning, reproduced";
 
-pub fn render(seed: u64, reports: &[(String, Report)]) -> String {
+/// `command` is the call that made `reports`.
+pub fn render(command: &str, reports: &[(String, Report)]) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -17,10 +18,11 @@ pub fn render(seed: u64, reports: &[(String, Report)]) -> String {
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
+                nav { @for (id, report) in reports { a href={ "#" (id) } { (report.authors) } } }
                 h1 { (TITLE) }
                 p {
                     "Every figure, number and verdict here comes from one run of "
-                    code { "cargo xtask reproduce --seed " (seed) } ". Each claim has a stated check, which the run's "
+                    code { (command) } ". Each claim has a stated check, which the run's "
                     "own numbers pass or fail. Scripts can read them in " a href="results.json" { "results.json" } "."
                 }
                 (overview(reports))
@@ -80,13 +82,13 @@ fn exhibit(paper: &str, exhibit: &Exhibit) -> Markup {
     let stem = exhibit.file_stem(paper);
     html! {
         figure id=(stem) {
-            @match &exhibit.content {
+            div.exhibit { @match &exhibit.content {
                 Content::Figure(_) => a href={ (stem) ".svg" } { img src={ (stem) ".svg" } alt=(exhibit.name); },
                 Content::Table(rows) => table {
                     tr { @for cell in &rows[0] { th { (prose(cell)) } } }
                     @for row in &rows[1..] { tr { @for cell in row { td { (prose(cell)) } } } }
                 },
-            }
+            } }
             figcaption { b { (exhibit.name) ". " } (prose(&exhibit.caption)) " " a href={ (stem) ".csv" } { "CSV" } }
         }
     }
@@ -102,7 +104,7 @@ fn claim(paper: &str, claim: &Claim) -> Markup {
             @if !claim.is_as_documented() {
                 p.surprise { "The documented verdict is another: " (claim.documented.words()) "." }
             }
-            @if !claim.remark.is_empty() { p { (prose(claim.remark)) } }
+            @if !claim.remark.is_empty() { p.remark { (prose(claim.remark)) } }
             p.check { b { "Check: " } (prose(claim.check)) }
             dl { @for (name, value) in &claim.measured.0 { div { dt { (name) } dd { (rounded(*value)) } } } }
         }

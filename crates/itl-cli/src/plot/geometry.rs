@@ -3,8 +3,6 @@
 use super::{Axis, Panel, Series, Style};
 use std::ops::RangeInclusive;
 
-/// More than the pixels across a panel.
-const BUCKETS: usize = 1000;
 const MAX_SCATTER: usize = 3000;
 /// Beyond this, differences overflow.
 const LARGEST: f64 = 1e300;
@@ -38,6 +36,8 @@ impl Axis {
             Some(range) => extent([*range.start(), *range.end()].into_iter().map(scaled)).into_inner(),
             None => {
                 let (low, high) = extent(values.map(scaled)).into_inner();
+                // An axis that all but reaches zero starts there.
+                let low = if !self.is_log && (0.0..0.02 * high).contains(&low) { 0.0 } else { low };
                 (low - margin * (high - low), high + margin * (high - low))
             }
         };
@@ -60,8 +60,8 @@ impl Panel {
         [across, up]
     }
 
-    /// The points of `series` that make a difference to the picture.
-    pub(super) fn drawn(&self, series: &Series, [across, up]: &[RangeInclusive<f64>; 2]) -> Vec<Point> {
+    /// The points of `series` that make a difference to a picture `pixels` wide.
+    pub(super) fn drawn(&self, series: &Series, [across, up]: &[RangeInclusive<f64>; 2], pixels: f64) -> Vec<Point> {
         if series.style == Style::Scatter {
             let inside: Vec<Point> =
                 self.showable(series).filter(|(x, y)| across.contains(x) && up.contains(y)).collect();
@@ -75,7 +75,7 @@ impl Panel {
         let points: Vec<Point> = self.showable(series).map(|(x, y)| (near(x, across), near(y, up))).collect();
         let place = |x: f64| if self.x.is_log { x.ln() } else { x };
         let (start, end) = (place(*across.start()), place(*across.end()));
-        let bucket = |point: &Point| ((place(point.0) - start) / (end - start) * BUCKETS as f64).floor();
+        let bucket = |point: &Point| ((place(point.0) - start) / (end - start) * pixels).floor();
         points.chunk_by(|a, b| bucket(a) == bucket(b)).flat_map(extremes).collect()
     }
 }

@@ -62,7 +62,7 @@ pub fn flow(entries: &[Entry], width: f64) -> (Vec<(f64, f64)>, f64) {
     let (mut lines, mut used) = (Vec::<Vec<f64>>::new(), f64::INFINITY);
     for entry in entries {
         let needed = SWATCH_WIDTH + LETTER_WIDTH * entry.label.chars().count() as f64 + GAP;
-        if used + needed > width {
+        if used + needed > width - GAP {
             lines.push(Vec::new());
             used = 0.0;
         }

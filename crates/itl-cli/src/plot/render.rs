@@ -11,6 +11,7 @@ use std::sync::Arc;
 /// Pixels.
 const WIDTH: f64 = 940.0;
 const PADDING: f64 = 8.0;
+const AXIS_MARGINS: f64 = 80.0;
 const FONT_SIZE: u32 = 12;
 /// Beyond this many rows, a matrix has no room for numbers in its cells.
 const MAX_NUMBERED_ROWS: usize = 10;
@@ -80,7 +81,7 @@ fn paste(scene: &mut Scene, part: Scene, (left, top): (f64, f64)) {
 fn draw(panel: &Panel, width: f64, height: f64) -> Scene {
     let (plots, layout) = match &panel.form {
         Form::Matrix(names, rows) => matrix(&panel.y.label, names, rows),
-        _ => axes(panel),
+        _ => axes(panel, width),
     };
     let mut layout = layout.with_width(width).with_height(height).with_title_size(FONT_SIZE + 2);
     (layout.label_size, layout.tick_size) = (FONT_SIZE, FONT_SIZE - 1);
@@ -90,15 +91,15 @@ fn draw(panel: &Panel, width: f64, height: f64) -> Scene {
     render_multiple(plots, layout)
 }
 
-fn axes(panel: &Panel) -> (Vec<Plot>, Layout) {
+fn axes(panel: &Panel, width: f64) -> (Vec<Plot>, Layout) {
     let mut spans = panel.spans();
     if let Form::Lanes(names) = &panel.form {
         spans[1] = 0.45 - names.len() as f64..=0.55;
     }
     let mut plots: Vec<Plot> = Vec::new();
     for (position, series) in panel.series.iter().enumerate() {
-        let (look, points) = (panel.look(position), panel.drawn(series, &spans));
-        let is_dense = points.len() > 1200;
+        let (look, points) = (panel.look(position), panel.drawn(series, &spans, width - AXIS_MARGINS));
+        let is_dense = points.len() as f64 > 1.2 * width;
         if look.has_markers {
             let (size, opacity) = if points.len() > 200 { (1.5, 0.5) } else { (3.2, 1.0) };
             let markers = ScatterPlot::new().with_data(points.iter().copied()).with_color(look.color);
@@ -106,7 +107,7 @@ fn axes(panel: &Panel) -> (Vec<Plot>, Layout) {
         }
         if let Some(style) = line_style(look) {
             let line = LinePlot::new().with_data(points).with_color(look.color).with_line_style(style);
-            plots.push(line.with_stroke_width(if is_dense { 0.8 } else { 1.6 }).into());
+            plots.push(line.with_stroke_width(if is_dense { 1.0 } else { 1.6 }).into());
         }
     }
 

@@ -91,14 +91,15 @@ fn settle_commas(readings: &mut Vec<Reading>, stated: Option<Decimal>) -> Result
     let may_be_decimal = readings.iter().any(|reading| !splits(reading) && reading.dialect.decimal == Decimal::Comma);
     // No program pads an integer with zeros, as in `1,05`.
     let is_padded = |cell: &str| cell.len() > 1 && cell.starts_with('0') && is_integer(cell);
-    let is_one_number = match (stated, split.header_width()) {
-        (Some(stated), _) => stated == Decimal::Comma,
-        _ if split.data().flat_map(|row| row.cells().skip(1)).any(is_padded) => true,
-        (_, Some(width)) => width == 1,
+    let has_padding = split.data().flat_map(|row| row.cells().skip(1)).any(is_padded);
+    let is_one_number = match (stated, split.header_width(), has_padding) {
+        (Some(stated), ..) => stated == Decimal::Comma,
+        (_, Some(1), _) | (_, None, true) => true,
+        (_, Some(_), false) => false,
         _ if !may_be_decimal => false,
         _ => {
             let cells = Vec::from_iter(split.data().find(|row| row.width() > 1).into_iter().flat_map(Row::cells));
-            bail!("{:?} may be one number or two: add a header, or pass {DECIMAL_OPTIONS}", cells.join(","))
+            bail!("{:?} may be one number or two: pass {DECIMAL_OPTIONS}", cells.join(","))
         }
     };
     readings.retain(|reading| splits(reading) != is_one_number);

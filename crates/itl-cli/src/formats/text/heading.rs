@@ -35,7 +35,9 @@ impl Heading {
     /// Finds the heading in the first `rows` of a text.
     pub fn find(rows: &[Row], dialect: Dialect) -> Result<Self> {
         let shape = Shape::of(rows, dialect).context("it holds no numbers")?;
-        let mut first = (0..rows.len()).find(|&index| shape.is_data(&rows[index])).context("it holds no numbers")?;
+        let mut first = (shape.past_settings(rows)..rows.len())
+            .find(|&index| shape.is_data(&rows[index]))
+            .context("it holds no numbers")?;
         let mut notes = Vec::new();
         if !rows[..first].iter().any(|row| shape.is_full(row)) && shape.is_numbered_header(&rows[first..]) {
             notes.push("its first row counts the columns, and is taken as their names".to_owned());
@@ -44,7 +46,7 @@ impl Heading {
             first -= 1;
         }
         let (above, body) = rows.split_at(first);
-        let titles = above.iter().filter(|row| !row.is_comment()).count();
+        let titles = uncommented(above).count();
         if titles > 1 {
             notes.push(format!("the {titles} rows above its numbers are taken as headings"));
         }
@@ -52,9 +54,9 @@ impl Heading {
         shape.check_not_split(above, body, &names)?;
 
         // A column that is mostly empty, such as one of remarks, still belongs to the table.
-        let cells = most_common(body.iter().filter(|row| !row.is_comment()).map(|row| row.cells().count()));
-        let filled = body.iter().filter(|row| !row.is_comment()).map(Row::width).max().unwrap_or_default();
-        let width = filled.min(cells.unwrap_or_default().0).max(names.len()).max(shape.is_numeric.len());
+        let (cells, _) = most_common(uncommented(body).map(|row| row.cells().count())).unwrap_or_default();
+        let filled = uncommented(body).map(Row::width).max().unwrap_or_default();
+        let width = filled.min(cells).max(names.len()).max(shape.is_numeric.len());
         Ok(Self { width, names, body_offset: body[0].offset, notes })
     }
 
@@ -85,6 +87,20 @@ impl Shape {
 
     fn is_full(&self, row: &Row) -> bool {
         !row.is_comment() && row.width() >= self.is_numeric.len()
+    }
+
+    /// The index of the header below settings such as `Gain,0.5`, which can look like a row of the table. Else 0.
+    fn past_settings(&self, rows: &[Row]) -> usize {
+        let is_word =
+            |cell: &str| cell.starts_with(char::is_alphabetic) && !self.dialect.is_number(cell) && !is_damaged(cell);
+        let table = rows.iter().position(|row| !row.is_comment() && !row.cells().take(1).all(is_word));
+        // Where words label the rows, they never end, or end at a label that happens to be a number.
+        let is_labelled = rows.last().is_some_and(|row| row.cells().take(1).all(is_word));
+        let table = table.filter(|_| !is_labelled).unwrap_or(0);
+        rows[..table]
+            .iter()
+            .rposition(|row| self.is_full(row) && row.cells().take(row.width()).all(is_word))
+            .unwrap_or(0)
     }
 
     /// Whether `row` belongs to the numbers. A damaged row does, so that it is reported and not skipped as a title.
@@ -155,15 +171,19 @@ impl Shape {
 
     /// Refuses integers that outnumber their header, which is how decimal commas look between commas.
     fn check_not_split(&self, above: &[Row], body: &[Row], names: &[String]) -> Result<()> {
-        let header = above.iter().rfind(|row| !row.is_comment()).map_or(0, Row::width);
+        let header = uncommented(above).last().map_or(0, Row::width);
         let is_suspect = self.dialect.delimiter == b',' && names.is_empty() && header > 1;
         ensure!(
-            !(is_suspect && body.iter().filter(|row| !row.is_comment()).flat_map(Row::cells).all(is_integer)),
+            !(is_suspect && uncommented(body).flat_map(Row::cells).all(is_integer)),
             "its header names {header} columns, but its rows have {}; decimal commas need semicolons between columns",
             self.is_numeric.len()
         );
         Ok(())
     }
+}
+
+fn uncommented(rows: &[Row]) -> impl Iterator<Item = &Row> {
+    rows.iter().filter(|row| !row.is_comment())
 }
 
 fn with_time_unit((name, unit): (String, String)) -> String {
