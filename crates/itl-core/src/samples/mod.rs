@@ -172,7 +172,9 @@ impl<'a> Samples<'a> {
 
     /// The weights as the caller gave them.
     pub(crate) fn given_weights(&self) -> Cow<'a, [f64]> {
-        self.weights.map_or_else(|| vec![1.0; self.len()].into(), |weights| weights.widened())
+        static ONES: [f64; BLOCK] = [1.0; BLOCK];
+        let ones = || ONES.get(..self.len()).map_or_else(|| vec![1.0; self.len()].into(), Cow::from);
+        self.weights.map_or_else(ones, Values::widened)
     }
 
     /// The weights in units of the largest.

@@ -88,25 +88,24 @@ impl Lattice {
         slope_axis: Option<usize>,
         wanted: Option<&BTreeSet<Key>>,
     ) -> Self {
-        let mut result: Option<Self> = None;
-        for axis in 0..dimension {
-            let source = result.as_ref().unwrap_or(self);
+        let keys_after = |source: &Self, axis: usize| {
             let mut keys: Vec<Key> = source.tiles.keys().flat_map(|&key| neighbours(key, axis)).collect();
-            keys.sort_unstable();
+            keys.sort();
             keys.dedup();
             keys.retain(|&key| wanted.is_none_or(|wanted| leads_to(wanted, key, axis + 1..dimension)));
-
+            keys
+        };
+        let pass = |source: &Self, keys: &[Key], axis: usize| {
             let taps = if slope_axis == Some(axis) { &window.slope } else { &window.kernel };
-            let pass = Pass { taps, radius: window.radius, dimension, axis };
-            let tile = |&key: &Key| {
-                let sources = neighbours(key, axis).map(|key| source.tiles.get(&key).map(Vec::as_slice));
-                (key, vectorized!(simd => pass.tile(simd, sources)))
-            };
-            let jobs = keys.chunks(4096 / rows_in_tile(dimension));
-            let tiles = parallel::map(jobs, |keys| keys.iter().map(tile).collect::<Vec<_>>());
-            result = Some(Self { tiles: tiles.into_iter().flatten().collect() });
-        }
-        result.unwrap_or_default()
+            Pass { taps, radius: window.radius, dimension, axis }.run(source, keys)
+        };
+        // The later passes stay within a layer across the first axis, so only that layer's steps are held in memory.
+        let first_keys = keys_after(self, 0);
+        let layers = first_keys.chunk_by(|a, b| dimension < MOST_AXES || a[0] == b[0]);
+        let finished = parallel::map(layers, |keys| {
+            (1..dimension).fold(pass(self, keys, 0), |layer, axis| pass(&layer, &keys_after(&layer, axis), axis))
+        });
+        Self { tiles: finished.into_iter().flat_map(|layer| layer.tiles).collect() }
     }
 }
 
@@ -131,6 +130,17 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
+    /// The tiles at `keys`.
+    fn run(&self, source: &Lattice, keys: &[Key]) -> Lattice {
+        let tile = |&key: &Key| {
+            let sources = neighbours(key, self.axis).map(|key| source.tiles.get(&key).map(Vec::as_slice));
+            (key, vectorized!(simd => self.tile(simd, sources)))
+        };
+        let jobs = keys.chunks(8192 / rows_in_tile(self.dimension));
+        let tiles = parallel::map(jobs, |keys| keys.iter().map(tile).collect::<Vec<_>>());
+        Lattice { tiles: tiles.into_iter().flatten().collect() }
+    }
+
     #[inline(always)]
     fn tile<S: Simd>(&self, simd: S, sources: [Option<&[Row]>; 3]) -> Vec<Row> {
         let mut tile = vec![Row::default(); rows_in_tile(self.dimension)];
@@ -138,8 +148,8 @@ impl Pass<'_> {
             self.block::<S, 1, true>(simd, sources, &mut tile, Slab { start: 0, stride: 1 }, 0);
             return tile;
         }
+        let across_slabs = self.axis + 2 < self.dimension;
         for slab in 0..tile.len() / SIDE {
-            let across_slabs = self.axis + 2 < self.dimension;
             let slab =
                 if across_slabs { Slab { start: slab, stride: SIDE } } else { Slab { start: slab * SIDE, stride: 1 } };
             for first in (0..SIDE).step_by(4) {
@@ -167,6 +177,7 @@ impl Pass<'_> {
         for column in (0..SIDE).step_by(2 * lanes) {
             let mut sums: [[Vector<f64, S>; 2]; ROWS] = [[constant(simd, 0.0); 2]; ROWS];
             let (low, high) = if ALONG { (column, column + 2 * lanes) } else { (first, first + ROWS) };
+            // The nodes of each source that lie within the radius of these.
             let reached = [
                 (SIDE + low - self.radius).min(SIDE)..SIDE,
                 0..SIDE,

@@ -4,7 +4,7 @@ use super::{Profile, exp_ratio};
 use crate::{
     Samples, parallel,
     samples::BLOCK,
-    simd::{Select, Simd, SimdBase, Vector, constant, exp, load, load_padded},
+    simd::{Select, Simd, SimdBase, Vector, constant, exp, load_padded},
     slices::sum,
     vectorized,
 };
@@ -23,24 +23,19 @@ fn mean_of<const SHORTFALL: bool>(x: Samples, y: Samples, profile: Profile) -> f
     const PIECE: usize = 128 * BLOCK;
     let of_block = |(x, y): (Samples, Samples)| {
         let (first, second) = (x.coordinates(), y.coordinates());
-        let weights = x.is_weighted().then(|| x.weights());
+        let weights = x.weights();
         let mut squares: Vec<f64> = first.iter().zip(second.iter()).map(|(a, b)| (a - b) * (a - b)).collect();
         if x.dimension() > 1 {
             squares = squares.chunks_exact(x.dimension()).map(|parts| parts.iter().sum()).collect();
         }
-        vectorized!(simd => block_sum::<_, SHORTFALL>(simd, &squares, weights.as_deref(), profile))
+        vectorized!(simd => block_sum::<_, SHORTFALL>(simd, &squares, &weights, profile))
     };
     let of_piece = |(x, y): (Samples, Samples)| x.chunks(BLOCK).zip(y.chunks(BLOCK)).map(of_block).sum::<f64>();
     sum(&parallel::map(x.chunks(PIECE).zip(y.chunks(PIECE)), of_piece)) / x.total_weight()
 }
 
 #[inline(always)]
-fn block_sum<S: Simd, const SHORTFALL: bool>(
-    simd: S,
-    squares: &[f64],
-    weights: Option<&[f64]>,
-    profile: Profile,
-) -> f64 {
+fn block_sum<S: Simd, const SHORTFALL: bool>(simd: S, squares: &[f64], weights: &[f64], profile: Profile) -> f64 {
     let lanes = Vector::<f64, S>::LEN;
     let mut sum: Vector<f64, S> = constant(simd, 0.0);
     for at in (0..squares.len()).step_by(lanes) {
@@ -49,13 +44,7 @@ fn block_sum<S: Simd, const SHORTFALL: bool>(
         if SHORTFALL {
             term = exponent.simd_gt(-0.05).select(-exponent * exp_ratio(exponent), -term + 1.0);
         }
-        let weight: Vector<f64, S> = match weights {
-            Some(weights) => load_padded(simd, &weights[at..], 0.0),
-            None => load(simd, &ONES_THEN_ZEROS, 8 - (squares.len() - at).min(8)),
-        };
-        sum += term * weight;
+        sum += term * load_padded::<S, Vector<f64, S>>(simd, &weights[at..], 0.0);
     }
     sum.reduce_sum()
 }
-
-const ONES_THEN_ZEROS: [f64; 16] = [1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];

@@ -11,9 +11,9 @@ use crate::{Samples, parallel, samples::Points};
 use rustc_hash::FxHashMap;
 
 /// By dimension, the fewest points in a cell for which the lattice is cheaper than meeting their neighbours directly.
-const CROWDED: [usize; MOST_AXES] = [12, 32, 160];
+const CROWDED: [usize; MOST_AXES] = [12, 32, 224];
 /// By dimension, how many pairs cost as much as one more cell on the lattice.
-const PAIRS_A_CELL: [usize; MOST_AXES] = [0, 5000, 50_000];
+const PAIRS_A_CELL: [usize; MOST_AXES] = [0, 5000, 200_000];
 /// By dimension, the fewest samples for which the lattice is tried at all.
 const FEWEST: [usize; MOST_AXES] = [64, 256, 1500];
 /// By dimension, how many samples one thread takes at a time.
