@@ -22,7 +22,7 @@ const BATCH: usize = 128;
 const FARTHEST_BOX: f64 = (1u64 << 44) as f64;
 
 /// The moments of a box, or the coefficients of a polynomial on it.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 struct Terms([f64; MOMENTS]);
 
@@ -68,13 +68,16 @@ impl Table {
     /// Adds the samples that the table covers to `lattice`, and lists the others.
     pub fn spread(&self, samples: Samples, lattice: &mut Lattice) -> Vec<usize> {
         let (mut moments, mut outside) = (vec![Terms::default(); self.boxes() + 1], Vec::new());
+        let mut nodes = vec![[0.0; SIDE]; self.tiles + 1];
         for (index, block) in samples.chunks(BLOCK).enumerate() {
             let (values, start) = (block.coordinates(), index * BLOCK);
             let weights = block.is_weighted().then(|| block.weights());
             vectorized!(simd => self.add_moments(simd, &values, weights.as_deref(), start, &mut moments, &mut outside));
+            // Counts add exactly, but in a longer sum of equal weights the rounding would reach the tolerance.
+            if start + BLOCK >= samples.len() || weights.is_some() && index % 16 == 15 {
+                vectorized!(simd => self.move_to_nodes(simd, &mut moments, nodes.as_flattened_mut()));
+            }
         }
-        let mut nodes = vec![[0.0; SIDE]; self.tiles + 1];
-        vectorized!(simd => self.moments_to_nodes(simd, &moments, nodes.as_flattened_mut()));
         for (tile, row) in (self.first_tile..).zip(nodes).filter(|(_, row)| *row != [0.0; SIDE]) {
             lattice.add_tile([tile, 0, 0], vec![Row(row)]);
         }
@@ -198,8 +201,8 @@ impl Table {
     }
 
     #[inline(always)]
-    fn moments_to_nodes<S: Simd>(&self, simd: S, moments: &[Terms], nodes: &mut [f64]) {
-        for (node, boxes) in moments.chunks_exact(2).enumerate() {
+    fn move_to_nodes<S: Simd>(&self, simd: S, moments: &mut [Terms], nodes: &mut [f64]) {
+        for (node, boxes) in moments.chunks_exact_mut(2).enumerate() {
             if boxes[0].0[0] + boxes[1].0[0] == 0.0 {
                 continue;
             }
@@ -214,6 +217,7 @@ impl Table {
                 }
                 store(sum, nodes, node + at);
             }
+            boxes.fill(Terms::default());
         }
     }
 

@@ -43,21 +43,22 @@ impl Pile {
             return pile;
         }
         // Pieces merge in order however many are held at once, so the number of threads changes nothing.
-        let wave = if samples.len() > PIECE[dimension - 1] { threads() } else { 1 } * PIECE[dimension - 1];
-        for wave in samples.chunks(wave) {
-            let of_piece = |piece| {
+        let piece = PIECE[dimension - 1];
+        let pieces_at_once = if samples.len() > piece { threads() } else { 1 };
+        for wave in samples.chunks(pieces_at_once * piece) {
+            let of_piece = |members| {
                 let mut part = Self::empty(dimension);
                 if dimension == 1 {
-                    part.add_by_table(piece, samples.len(), kernel)
+                    part.add_by_table(members, samples.len(), kernel)
                 } else {
-                    part.add_by_cells(piece, kernel)
+                    part.add_by_cells(members, kernel)
                 }
                 part
             };
-            parallel::map(wave.chunks(PIECE[dimension - 1]), of_piece).into_iter().for_each(|part| pile.merge(part));
+            parallel::map(wave.chunks(piece), of_piece).into_iter().for_each(|part| pile.merge(part));
         }
         // What is sparse in each piece may be crowded in all together.
-        if samples.len() > PIECE[dimension - 1] {
+        if samples.len() > piece {
             pile.settle(kernel);
         }
         pile
@@ -65,7 +66,8 @@ impl Pile {
 
     pub fn merge(&mut self, other: Self) {
         if self.lattice.is_empty() && self.loose.len() == 0 {
-            return *self = other;
+            *self = other;
+            return;
         }
         other.lattice.tiles.into_iter().for_each(|(key, tile)| self.lattice.add_tile(key, tile));
         self.loose.extend(other.loose.samples());

@@ -126,6 +126,22 @@ fn large_inputs_equal_their_distinct_values_with_counts() {
 }
 
 #[test]
+fn rounding_does_not_pile_up_over_weighted_ties() {
+    for (dimension, light) in [(1, 0.1), (1, 1.0 / 3.0), (1, 0.7), (2, 0.1), (3, 0.1)] {
+        let values = [0.31, 1.07, 5.0].iter().flat_map(|&value| vec![value; dimension]).collect();
+        let distinct = Cloud { dimension, values, weights: Some(vec![1e5 * light, 1e5 * light, 101.0]) };
+        let mut weights = [light, light, 1e-3].repeat(100_000);
+        let mut values = distinct.values.repeat(100_000);
+        // The largest weight is the unit, so one more keeps the others fractional.
+        weights.push(1.0);
+        values.extend(vec![5.0; dimension]);
+        let found =
+            information_potential(&Cloud { dimension, values, weights: Some(weights) }, Width::pairwise(1.0).unwrap());
+        assert_relative(found.unwrap(), plain::cross_potential(&distinct, &distinct, 1.0), 1e-12);
+    }
+}
+
+#[test]
 fn single_precision_and_complex_samples() {
     for (dimension, count) in [(1, 40), (1, 900), (2, 900), (3, 1600), (8, 300)] {
         let cloud = Cloud::new(Law::Cauchy, count, dimension, 4).map(|value| f64::from(value as f32));
