@@ -75,6 +75,7 @@ fn beside_the_potential(bench: &mut Bench) -> Result<()> {
         (Law::Cauchy, 1_000_000, 1),
         (Law::Gaussian, 100_000, 2),
         (Law::Gaussian, 10_000, 3),
+        (Law::Cauchy, 100_000, 3),
     ];
     for (law, count, dimensions) in inputs {
         for quantity in ["Forces", "Density", "Shannon entropy"] {
