@@ -163,6 +163,9 @@ fn warn_of_doubts<T: Sample>(model: &Model<T>, recording: &Signals<T>, job: &mut
     if !model.converged() {
         job.warn(format!("the fit did not converge: {}", model.status()));
     }
+    if !model.gaussian_sources().is_empty() {
+        job.warn(format!("sources {:?} look Gaussian, so any mix of them fits as well", model.gaussian_sources()));
+    }
     if model.rank() < model.channels() {
         job.warn(format!(
             "the {} channels have rank {}: some repeat others, or are constant",
