@@ -167,5 +167,5 @@ pub fn kernel<S: Simd>(squares: Reals<S>, variance: f32) -> Reals<S> {
 #[inline(always)]
 fn modulus_pull<S: Simd>(power: Reals<S>, modulus: f32) -> Reals<S> {
     let error = -(power * (1.0 / modulus) - 1.0);
-    error * kernel::<S>(error * error, 0.81)
+    error * kernel::<S>(error * error, 0.9 * 0.9)
 }

@@ -123,6 +123,17 @@ impl<S: Simd> Points<S> {
     }
 }
 
+/// `block` turned by `rotations`, or turned `BACK` by them.
+#[inline(always)]
+pub fn turned<S: Simd, const BACK: bool>(simd: S, block: &Block, rotations: &Block) -> Block {
+    let mut result = Block::default();
+    for at in parts::<S>() {
+        let rotations = Points::load(simd, rotations, at);
+        Points::load(simd, block, at).times(if BACK { rotations.conj() } else { rotations }).store(&mut result, at);
+    }
+    result
+}
+
 /// Two sliding sums over the same data: `sum[axis][lane] += Σ weights[axis][k] · data[k · stride + lane]`.
 ///
 /// Filtering, gradients, correlations and matrix products are all this one loop.

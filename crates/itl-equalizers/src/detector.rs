@@ -121,7 +121,7 @@ impl Detector {
             } else {
                 let re = alphabet.soften::<S>(along.re, between.re, noise);
                 let im = alphabet.soften::<S>(along.im, between.im, noise);
-                Points { re, im }.times(frame).scale(trust * kernel::<S>(total, 3.0 * noise))
+                Points { re, im }.times(frame).scale(trust * kernel::<S>(total, 2.5 * noise))
             };
             scores.store(&mut verdict.scores, at);
 

@@ -3,6 +3,7 @@
 //! The gain stays constant while the level stays near 1, since any jitter in it would be noise in the output. It
 //! changes only between windows, and only by factors that scale exactly with the input.
 
+use crate::block::BLOCK;
 use itl_core::{Complex64, Real, Sample, vectorized};
 
 /// The symbols over which the level is measured.
@@ -102,22 +103,21 @@ impl<T: Sample> FrontEnd<T> {
     /// `sample` after the gain, or `None` for an impulse or a missing sample.
     #[inline(always)]
     pub fn condition<Output: Sample>(&self, sample: T) -> Option<Output> {
-        let scaled = sample.convert::<Complex64>().scale(self.gain);
+        let scaled = sample.scale(Real::of(self.gain));
         let power = scaled.norm_sqr();
         // Far below the signal lie the subnormal numbers, which are slow.
-        (power <= self.limit).then_some(if power > 1e-16 { scaled.convert() } else { Output::ZERO })
+        (power <= Real::of(self.limit)).then_some(if power > Real::of(1e-16) { scaled.convert() } else { Output::ZERO })
     }
 
     /// Conditions `samples` into `conditioned`, times `scale` and with zeros for blanks. Returns whether all passed.
     #[inline]
     pub fn condition_all<Output: Sample>(&self, samples: &[T], scale: f64, conditioned: &mut [Output]) -> bool {
-        let (scale, mut all_passed) = (Real::of(scale), true);
+        let (scale, mut blanks) = (Real::of(scale), 0u32);
         vectorized!(_ => for (slot, &sample) in conditioned.iter_mut().zip(samples) {
             let passed = self.condition::<Output>(sample);
             *slot = passed.unwrap_or_default().scale(scale);
-            all_passed &= passed.is_some();
-        });
-        all_passed
+            blanks += u32::from(passed.is_none()); });
+        blanks == 0
     }
 
     /// The samples that are remembered.
@@ -155,19 +155,20 @@ impl<T: Sample> FrontEnd<T> {
     /// the power of those that passed.
     #[inline(always)]
     fn tally(&self) -> [f64; 4] {
-        const LANES: usize = 8;
-        let (mut present, mut passed, mut beyond, mut energy) = (0u64, 0u64, 0u64, [0.0; LANES]);
-        for samples in self.recent[self.next - self.window..self.next].as_chunks::<LANES>().0 {
-            for (energy, &sample) in energy.iter_mut().zip(samples) {
-                let power = sample.convert::<Complex64>().scale(self.gain).norm_sqr();
+        let [gain, limit, most] = [self.gain, self.limit, Self::BEYOND_SIGNAL * self.level].map(T::Real::of);
+        let mut sums = [[T::Real::ZERO; BLOCK]; 4];
+        for samples in self.recent[self.next - self.window..self.next].as_chunks::<BLOCK>().0 {
+            for (lane, sample) in samples.iter().enumerate() {
+                let power = sample.scale(gain).norm_sqr();
                 let is_present = (sample.re() != T::Real::ZERO) | (sample.im() != T::Real::ZERO);
-                present += u64::from(is_present);
-                passed += u64::from(is_present & (power <= self.limit));
-                beyond += u64::from(power > Self::BEYOND_SIGNAL * self.level);
-                *energy += if power <= self.limit { power } else { 0.0 };
+                let count = |holds: bool| if holds { T::Real::ONE } else { T::Real::ZERO };
+                sums[0][lane] += count(is_present);
+                sums[1][lane] += count(is_present & (power <= limit));
+                sums[2][lane] += count(power > most);
+                sums[3][lane] += if power <= limit { power } else { T::Real::ZERO };
             }
         }
-        [present as f64, passed as f64, beyond as f64, energy.iter().sum()]
+        sums.map(|sums| sums.into_iter().sum::<T::Real>().as_f64())
     }
 
     fn judge(&mut self, [present, passed, beyond, energy]: [f64; 4]) -> Level {
@@ -220,7 +221,7 @@ impl<T: Sample> FrontEnd<T> {
             powers.filter(|&power| power <= 9.0).fold((0.0, 0.0), |(energy, kept), power| (energy + power, kept + 1.0));
         // The taps are made for the level as it was, so the new gain restores it.
         let gain = f64::sqrt(self.level * kept / energy) / typical;
-        if !gain.is_normal() {
+        if !(T::Real::of(gain) * Real::of(16.0)).has_finite_parts() || T::Real::of(gain) == T::Real::ZERO {
             return Level::Silent;
         }
         let is_a_return = (0.87..1.15).contains(&(self.former_gain / gain));

@@ -1,10 +1,10 @@
 //! The report of lock: an open eye on every axis, and outputs that look like data.
 
 use crate::alphabet::Alphabet;
-use crate::block::{BLOCK, Block, Points, SlidingSum, parts};
+use crate::block::{BLOCK, Block, SlidingSum, turned};
 use crate::carrier::Carrier;
 use crate::detector::Detector;
-use itl_core::simd::{Simd, SimdBase, store};
+use itl_core::simd::Simd;
 use itl_core::{Modulation, vectorized};
 
 /// The opening that every axis must reach for lock, and the one that it must then keep.
@@ -69,16 +69,13 @@ pub fn looks_like_data(alphabet: &Alphabet, outputs: &[Block], carrier: Carrier)
 /// Each axis of the turned outputs, with impulses clipped and zeros after the end.
 #[inline(always)]
 fn turn<S: Simd>(simd: S, outputs: &[Block], mut carrier: Carrier) -> [[f32; JUDGED + LAGS]; 2] {
-    let mut turned = [[0.0; JUDGED + LAGS]; 2];
+    let mut axes = [[0.0; JUDGED + LAGS]; 2];
     carrier.advance(-(JUDGED as f32));
     for (index, block) in outputs.iter().enumerate() {
-        let rotations = carrier.rotations(simd);
-        for at in parts::<S>() {
-            let points = Points::load(simd, block, at).times(Points::load(simd, &rotations, at));
-            store(points.re.max(-2.0).min(2.0), &mut turned[0], index * BLOCK + at);
-            store(points.im.max(-2.0).min(2.0), &mut turned[1], index * BLOCK + at);
+        for (axis, row) in axes.iter_mut().zip(turned::<S, false>(simd, block, &carrier.rotations(simd))) {
+            axis[index * BLOCK..].iter_mut().zip(row).for_each(|(clipped, value)| *clipped = value.clamp(-2.0, 2.0));
         }
         carrier.advance(BLOCK as f32);
     }
-    turned
+    axes
 }

@@ -80,23 +80,21 @@ impl Training {
         self.symbols.get(usize::try_from(output - self.delay?).ok()?).copied()
     }
 
-    /// The known symbols, and where among them `output` lies. That place is beyond them if it is before them.
-    pub fn symbols_at(&self, output: i64) -> (&[Complex32], usize) {
-        self.delay.map_or((&[], 0), |delay| (&self.symbols, (output - delay).max(i32::MIN.into()) as usize))
-    }
-
     /// The known symbols of the block that starts at `output`, if it has any.
-    #[inline]
+    #[inline(always)]
     pub fn block(&self, output: i64) -> Option<Known> {
-        if !(1 - BLOCK as i64..self.symbols.len() as i64).contains(&(output - self.delay?)) {
+        let first = output - self.delay?;
+        if !(1 - BLOCK as i64..self.symbols.len() as i64).contains(&first) {
             return None;
         }
-        let mut known = Known::default();
-        for lane in 0..BLOCK {
-            if let Some(symbol) = self.symbol(output + lane as i64) {
-                set_point(&mut known.symbols, lane, symbol);
-                known.mask[lane] = 1.0;
-            }
+        let (mut known, symbols) = (Known::default(), &self.symbols[first.max(0) as usize..]);
+        let mut set = |lane: usize, symbol: Complex32| {
+            set_point(&mut known.symbols, lane, symbol);
+            known.mask[lane] = 1.0;
+        };
+        match symbols.first_chunk::<BLOCK>().filter(|_| first >= 0) {
+            Some(whole) => (0..BLOCK).for_each(|lane| set(lane, whole[lane])),
+            None => ((-first).max(0) as usize..BLOCK).zip(symbols).for_each(|(lane, &symbol)| set(lane, symbol)),
         }
         Some(known)
     }
@@ -157,7 +155,9 @@ impl Training {
     /// The sample at which the first symbol peaks, if that is certain once `symbols` have arrived.
     fn peak(&self, symbols: u64) -> Option<i64> {
         let sample = self.best?.sample;
-        let settled = sample.div_euclid(self.planes.len() as i64 / 2) + (self.symbols.len().min(PROBE) + HOLD) as i64;
+        // A match before the stream's start is partial, and must wait for the whole ones.
+        let settled = sample.div_euclid(self.planes.len() as i64 / 2).max(self.start)
+            + (self.symbols.len().min(PROBE) + HOLD) as i64;
         (symbols as i64 >= settled).then_some(sample)
     }
 

@@ -11,6 +11,7 @@ mod whitener;
 use crate::Taps;
 use crate::alphabet::Alphabet;
 use crate::block::{BLOCK, point};
+use crate::detector::Rule;
 use crate::front_end::{FrontEnd, Level, STALE_WINDOWS, WINDOW};
 use crate::lock::Lock;
 use crate::training::Training;
@@ -53,6 +54,18 @@ impl BlindConfig {
 struct Design {
     layout: Layout,
     alphabet: Alphabet,
+}
+
+impl Design {
+    /// The mean that outputs may have before their eye is trusted. To a blind cost a constant looks like a perfect
+    /// signal, and to decisions a grid that is off by one point looks nearly as good.
+    fn largest_mean(&self, rule: Rule) -> f32 {
+        match rule {
+            Rule::Modulus | Rule::Axes => 0.0,
+            Rule::Decisions => self.alphabet.margin / 2.0,
+            Rule::Known => f32::INFINITY,
+        }
+    }
 }
 
 /// An equalizer that needs only the constellation: it works at any input gain, under impulses, and across a carrier
@@ -129,9 +142,10 @@ impl<T: Sample> BlindEqualizer<T> {
         Ok(())
     }
 
-    /// The index of the output that estimates the first training symbol, once that has been found.
+    /// The index of the output that estimates the first training symbol, once that has been found, and until a
+    /// blind search has had to start afresh.
     pub fn training_delay(&self) -> Option<i64> {
-        self.receiver.training.as_ref()?.delay()
+        self.receiver.training_delay()
     }
 
     /// Takes one sample, and returns a symbol if it was the last of one.

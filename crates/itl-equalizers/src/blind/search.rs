@@ -6,7 +6,7 @@
 use super::Design;
 use super::history::{History, STRIDE, Weights};
 use super::tracker::Tracker;
-use super::whitener::Whitener;
+use super::whitener::{Freedom, Whitener};
 use crate::block::{BLOCK, Block};
 use crate::carrier::TONE_BLOCKS;
 use crate::detector::{OPEN, Rule};
@@ -14,6 +14,19 @@ use crate::lock::{JUDGED_BLOCKS, looks_like_data};
 use crate::training::Training;
 use itl_core::simd::Simd;
 use itl_core::{Modulation, vectorized};
+
+/// An opening that chance and overfitting do not give.
+pub const AJAR: f32 = OPEN + 0.03;
+
+/// How far a search may depart from the taps that it starts with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Licence {
+    Free,
+    /// They keep their delay unless it is a bad one.
+    Proven,
+    /// They keep their delay.
+    Trained,
+}
 
 /// Space that searches work in.
 #[derive(Clone, Debug)]
@@ -41,38 +54,68 @@ pub struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    pub fn whiten(&mut self, tracker: &mut Tracker, feedback: bool) {
+    pub fn whiten(&mut self, tracker: &mut Tracker, freedom: Freedom) {
         let source = (&self.design.layout, &*self.history);
-        tracker.whitener.estimate(source, self.now, self.symbols, feedback, &mut self.scratch.windows);
+        tracker.whitener.estimate(source, self.now, self.symbols, freedom, &mut self.scratch.windows);
     }
 
-    /// Opens the eye blindly, as far as it will go. The taps are centred if they lean by more than `lean` symbols.
-    pub fn acquire(&mut self, tracker: &mut Tracker, lean: f32) {
-        let (layout, alphabet) = (&self.design.layout, &self.design.alphabet);
+    /// Opens the eye blindly, as far as it will go.
+    pub fn acquire(&mut self, tracker: &mut Tracker, licence: Licence) {
+        let is_free = licence == Licence::Free;
+        let layout = &self.design.layout;
+        let is_widely_linear = layout.is_complex && !layout.is_tied;
         tracker.drop_feedback(layout);
-        vectorized!(simd => tracker.remove_mean(simd, layout));
-        // Two real signals in quadrature have a steadier modulus than one, so PAM needs its carrier first.
-        let opening = if alphabet.modulation == Modulation::Pam { Rule::Axes } else { Rule::Modulus };
-        if opening == Rule::Axes {
-            self.find_carrier(tracker);
+        vectorized!(simd => tracker.limit_mean(simd, layout, 0.0));
+        let least_shift = match licence {
+            Licence::Free => 1,
+            Licence::Proven => 2 + layout.reach / 8,
+            Licence::Trained => usize::MAX,
+        };
+        if !is_free {
+            self.round_trip(tracker, Rule::Decisions, 0.125, false);
         }
-        for _ in 0..2 {
-            self.round_trip(tracker, opening, 0.125, false);
-            let lopsidedness = tracker.lopsidedness(layout);
-            if lopsidedness.abs() > lean {
-                tracker.shift(layout, lopsidedness.round() as isize);
+        if tracker.detector.narrowest_opening() < AJAR {
+            // With widely linear freedom the blind costs have false minima, above all on shift-register test data.
+            if is_widely_linear && is_free {
+                tracker.drop_conjugates(layout);
+                self.whiten(tracker, Freedom::Tied);
+            }
+            self.descend_blindly(tracker, least_shift);
+            if is_widely_linear && is_free {
+                self.whiten(tracker, Freedom::Forward);
             }
         }
+        self.refine(tracker, least_shift);
+        if is_widely_linear && tracker.detector.narrowest_opening() < OPEN {
+            (0..2).for_each(|_| self.round_trip(tracker, Rule::Axes, 0.125, false));
+            self.refine(tracker, least_shift);
+        }
+    }
+
+    fn descend_blindly(&mut self, tracker: &mut Tracker, least_shift: usize) {
+        // Two real signals in quadrature have a steadier modulus than one, so PAM needs its carrier first.
+        let rule = if self.design.alphabet.modulation == Modulation::Pam { Rule::Axes } else { Rule::Modulus };
+        if rule == Rule::Axes {
+            self.find_carrier(tracker);
+        }
+        self.round_trip(tracker, rule, 0.125, false);
+        tracker.balance(&self.design.layout, least_shift);
         self.find_carrier(tracker);
         self.round_trip(tracker, Rule::Axes, 0.25, false);
+    }
+
+    /// Tries decisions, and goes on with them unless the eye stays closed.
+    fn refine(&mut self, tracker: &mut Tracker, least_shift: usize) {
+        tracker.balance(&self.design.layout, least_shift);
         self.round_trip(tracker, Rule::Decisions, 0.125, false);
+        tracker.balance(&self.design.layout, least_shift);
         let rule = if tracker.detector.opening() >= OPEN - 0.02 { Rule::Decisions } else { Rule::Axes };
         self.round_trip(tracker, rule, 0.25, false);
     }
 
     /// Fits the taps to the known symbols.
     pub fn train(&mut self, tracker: &mut Tracker) {
-        self.whiten(tracker, false);
+        self.whiten(tracker, Freedom::Forward);
         self.find_carrier(tracker);
         tracker.detector.expect_large_errors();
         let trips = (1500 / self.symbols).max(2);
@@ -86,7 +129,7 @@ impl Replay<'_> {
     pub fn add_feedback(&mut self, tracker: &mut Tracker, rule: Rule) {
         if self.design.layout.feedback_taps > 0 {
             self.round_trip(tracker, rule, 0.25, true);
-            self.whiten(tracker, true);
+            self.whiten(tracker, Freedom::All);
         }
     }
 
@@ -118,7 +161,7 @@ impl Replay<'_> {
             }
             if index % 2 == 1 {
                 let tools = (self.design, &*self.history, &mut self.scratch.gradient);
-                tracker.adapt(simd, tools, symbol - symbol.rem_euclid(STRIDE as i64), rule);
+                tracker.adapt(simd, tools, symbol - symbol.rem_euclid(STRIDE as i64), self.design.largest_mean(rule));
             }
         }
     }

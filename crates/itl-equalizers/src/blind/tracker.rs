@@ -1,9 +1,9 @@
 //! One set of taps with its carrier, and the two moves that adapt them: scoring a block, and stepping after a stride.
 
-use super::history::{History, Layout, STRIDE, Weights};
-use super::whitener::Whitener;
+use super::history::{History, Layout, STRIDE, Source, Weights};
+use super::whitener::{Whitener, tie};
 use super::{Design, flushed};
-use crate::block::{BLOCK, Block, Points, dot, parts, point, set_point};
+use crate::block::{BLOCK, Block, dot, point, set_point, turned};
 use crate::detector::{Detector, Evidence, Rule};
 use crate::training::Known;
 use itl_core::Complex32;
@@ -90,10 +90,7 @@ impl Tracker {
                 history.write_decision(&design.layout, symbol, decision * point(&rotations, lane).conj());
             }
         }
-        for at in parts::<S>() {
-            Points::load(simd, &symbols, at).times(Points::load(simd, &rotations, at)).store(&mut symbols, at);
-        }
-        Outputs { symbols, rotations }
+        Outputs { symbols: turned::<S, false>(simd, &symbols, &rotations), rotations }
     }
 
     /// Scores the whole block that starts at `symbol`, and corrects the carrier. `direction` is that of time.
@@ -108,14 +105,11 @@ impl Tracker {
     ) {
         let damage = history.damage(simd, &design.layout, &self.taps, symbol, &mut scratch[0]);
         let evidence = Evidence { outputs: &outputs.symbols, damage: &damage, known };
-        let mut verdict = self.detector.observe(simd, &design.alphabet, evidence, rule);
+        let verdict = self.detector.observe(simd, &design.alphabet, evidence, rule);
         self.detector.steer(verdict.phase_error, direction * BLOCK as f32);
         self.gain_error += verdict.gain_error;
-        for at in parts::<S>() {
-            let rotations = Points::load(simd, &outputs.rotations, at);
-            Points::load(simd, &verdict.scores, at).times(rotations.conj()).store(&mut verdict.scores, at);
-        }
-        for (scores, block) in self.scores.iter_mut().zip(verdict.scores) {
+        for (scores, block) in self.scores.iter_mut().zip(turned::<S, true>(simd, &verdict.scores, &outputs.rotations))
+        {
             scores[symbol.rem_euclid(STRIDE as i64) as usize..][..BLOCK].copy_from_slice(&block);
         }
     }
@@ -128,7 +122,7 @@ impl Tracker {
         simd: S,
         (design, history, gradient): (&Design, &History, &mut Weights),
         symbol: i64,
-        rule: Rule,
+        largest_mean: f32,
     ) -> f32 {
         let layout = &design.layout;
         history.gradient(simd, layout, &self.scores, symbol, gradient);
@@ -144,8 +138,8 @@ impl Tracker {
         for (taps, step) in self.taps.iter_mut().zip(&self.step) {
             taps.iter_mut().zip(step).for_each(|(tap, step)| *tap = flushed(*tap * gain + size * step));
         }
-        if matches!(rule, Rule::Modulus | Rule::Axes) {
-            self.remove_mean(simd, layout);
+        if largest_mean.is_finite() {
+            self.limit_mean(simd, layout, largest_mean);
         }
         let energy = dot(simd, &self.taps[0], &self.taps[0]) + dot(simd, &self.taps[1], &self.taps[1]);
         if energy < 1e10 && length.abs() < 1e10 {
@@ -155,13 +149,18 @@ impl Tracker {
         0.0
     }
 
-    /// Sets the constant tap so that the output has no mean. To a blind cost, a constant looks like a perfect signal.
+    /// Moves the constant tap so that neither axis has a mean beyond `largest`.
     #[inline(always)]
-    pub fn remove_mean<S: Simd>(&mut self, simd: S, layout: &Layout) {
-        let at = layout.constant_tap();
+    pub fn limit_mean<S: Simd>(&mut self, simd: S, layout: &Layout, largest: f32) {
         for taps in &mut self.taps {
-            taps[at] -= dot(simd, taps, &self.whitener.means);
+            let mean = dot(simd, taps, &self.whitener.means);
+            taps[layout.constant_tap()] -= mean - mean.clamp(-largest, largest);
         }
+    }
+
+    /// Clears the taps on the conjugate input.
+    pub fn drop_conjugates(&mut self, layout: &Layout) {
+        tie(&mut self.taps, layout);
     }
 
     /// Clears the feedback taps.
@@ -171,21 +170,34 @@ impl Tracker {
         }
     }
 
-    /// How many symbols the forward taps' weight lies behind their middle.
-    pub fn lopsidedness(&self, layout: &Layout) -> f32 {
-        let (mut total, mut moment) = (f32::MIN_POSITIVE, 0.0);
-        for tap in 0..layout.forward_taps {
-            let (direct, mirrored) = self.complex_tap(layout, layout.forward_tap(tap));
-            let weight = (direct.norm_sqr() + mirrored.norm_sqr()).powf(1.0);
-            total += weight;
-            moment += weight * (tap as f32 - (layout.forward_taps - 1) as f32 / 2.0);
-        }
-        moment / total / layout.samples_per_symbol as f32
+    /// The shift that would share the room at the two ends of the forward taps fairly: half of what one end has to
+    /// spare, where spare taps are those much weaker than the other end's last.
+    fn imbalance(&self, layout: &Layout) -> isize {
+        let (per_symbol, span) = (layout.samples_per_symbol, layout.forward_taps / layout.samples_per_symbol);
+        let energy = |is_oldest: bool, depth: usize| -> f32 {
+            let taps = (depth * per_symbol..(depth + 1) * per_symbol)
+                .map(|tap| if is_oldest { layout.forward_taps - 1 - tap } else { tap });
+            taps.map(|tap| self.complex_tap(layout, layout.forward_tap(tap)))
+                .map(|(direct, mirrored)| direct.norm_sqr() + mirrored.norm_sqr())
+                .sum()
+        };
+        let edge = span.div_ceil(6);
+        let spare = |is_oldest: bool| {
+            let limit = (0..edge).map(|depth| energy(!is_oldest, depth)).sum::<f32>() * 0.7;
+            (0..span - edge)
+                .take_while(|&depth| (depth..depth + edge).map(|depth| energy(is_oldest, depth)).sum::<f32>() < limit)
+                .count()
+        };
+        (spare(false) as isize - spare(true) as isize) / 2
     }
 
-    /// Moves the forward taps so that each symbol comes out `symbols` earlier.
-    pub fn shift(&mut self, layout: &Layout, symbols: isize) {
-        for rail in layout.rails.iter().filter(|rail| matches!(rail.source, super::history::Source::Sample(_))) {
+    /// Moves the forward taps by their imbalance, if it is `least_shift` or more. Each symbol then comes out that much earlier.
+    pub fn balance(&mut self, layout: &Layout, least_shift: usize) {
+        let symbols = self.imbalance(layout);
+        if symbols.unsigned_abs() < least_shift {
+            return;
+        }
+        for rail in layout.rails.iter().filter(|rail| matches!(rail.source, Source::Sample(_))) {
             for axis in &mut self.taps {
                 let (taps, count) = (&mut axis[rail.taps.clone()], symbols.unsigned_abs().min(rail.taps.len()));
                 if symbols > 0 {

@@ -11,6 +11,15 @@ const LONGEST: usize = 2048;
 /// The symbols over which a window fades in and out, which keeps strong frequencies from leaking into weak ones.
 const FADE: f32 = 32.0;
 
+/// The taps that may move.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Freedom {
+    /// The forward taps, as those of an ordinary complex filter.
+    Tied,
+    Forward,
+    All,
+}
+
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Whitener {
@@ -18,12 +27,13 @@ pub struct Whitener {
     inverse: Vec<f32>,
     /// The mean of each tap's input.
     pub means: Vec<f32>,
+    is_tied: bool,
 }
 
 impl Whitener {
     /// A whitener that allows no step until it is estimated.
     pub fn new(layout: &Layout) -> Self {
-        Self { inverse: vec![0.0; layout.width * layout.width], means: vec![0.0; layout.width] }
+        Self { inverse: vec![0.0; layout.width * layout.width], means: vec![0.0; layout.width], is_tied: false }
     }
 
     pub fn reset(&mut self) {
@@ -34,6 +44,7 @@ impl Whitener {
     pub fn copy_from(&mut self, other: &Self) {
         self.inverse.copy_from_slice(&other.inverse);
         self.means.copy_from_slice(&other.means);
+        self.is_tied = other.is_tied;
     }
 
     /// The space that [`Self::estimate`] needs.
@@ -41,16 +52,17 @@ impl Whitener {
         vec![0.0; layout.rails.len() * (LONGEST + layout.reach + BLOCK)]
     }
 
-    /// Estimates from up to `symbols` symbols before `now`. Without `feedback`, the feedback taps get no steps.
+    /// Estimates from up to `symbols` symbols before `now`.
     pub fn estimate(
         &mut self,
         (layout, history): (&Layout, &History),
         now: i64,
         symbols: usize,
-        feedback: bool,
+        freedom: Freedom,
         scratch: &mut [f32],
     ) {
-        let symbols = symbols.min(LONGEST);
+        let (symbols, feedback) = (symbols.min(LONGEST), freedom == Freedom::All);
+        self.is_tied = layout.is_tied || freedom == Freedom::Tied;
         let fade = |at: usize| ((at + 1).min(symbols - at) as f32 / FADE).min(1.0);
         let scale = (0..symbols).map(|at| fade(at).powi(2)).sum::<f32>().sqrt().recip();
         let length = symbols + layout.reach + BLOCK;
@@ -66,12 +78,12 @@ impl Whitener {
         self.inverse.fill(0.0);
         self.correlate(layout, scratch, symbols);
         self.means.copy_from_slice(&self.inverse[layout.constant_tap() * layout.width..][..layout.width]);
-        if layout.is_tied {
+        if self.is_tied {
             self.make_circular(layout);
         }
 
         // Short windows misjudge the weak directions, and steps along them would be mostly noise.
-        let floor = 0.002 + (layout.unknowns() as f32 / symbols as f32).powi(2);
+        let floor = 0.001 + (layout.unknowns() as f32 / symbols as f32).powi(2);
         for rail in &layout.rails {
             let is_idle = !feedback && rail.source == Source::Decision;
             rail.taps
@@ -141,29 +153,37 @@ impl Whitener {
     /// The Newton step for `gradient`.
     #[inline(always)]
     pub fn apply<S: Simd>(&self, simd: S, layout: &Layout, gradient: &Weights, step: &mut Weights) {
-        let (half, size) = (layout.half, layout.half << usize::from(layout.is_complex));
+        let size = layout.half << usize::from(layout.is_complex);
         for at in (0..layout.width).step_by(BLOCK) {
             let sums =
                 SlidingSum::of(simd, [&gradient[0][..size], &gradient[1][..size]], &self.inverse[at..], layout.width);
             step[0][at..at + BLOCK].copy_from_slice(&sums[0]);
             step[1][at..at + BLOCK].copy_from_slice(&sums[1]);
         }
-        if layout.is_tied {
-            let [(re_to_re, im_to_re), (re_to_im, im_to_im)] = step.each_mut().map(|axis| axis.split_at_mut(half));
-            for (first, second) in re_to_re.iter_mut().zip(im_to_im) {
-                *first = (*first + *second) / 2.0;
-                *second = *first;
-            }
-            for (first, second) in re_to_im.iter_mut().zip(im_to_re) {
-                *first = (*first - *second) / 2.0;
-                *second = -*first;
-            }
+        if self.is_tied {
+            tie(step, layout);
         }
     }
 
     /// Whether a saved whitener fits `layout`. A step that its values spoil is caught where it is taken.
     #[cfg(feature = "serde")]
     pub fn is_sound(&self, layout: &Layout) -> bool {
-        self.inverse.len() == layout.width * layout.width && self.means.len() == layout.width
+        self.inverse.len() == layout.width * layout.width
+            && self.means.len() == layout.width
+            && (layout.is_complex || !self.is_tied)
+    }
+}
+
+/// Makes `weights` those of the nearest ordinary complex filter.
+#[inline(always)]
+pub fn tie(weights: &mut Weights, layout: &Layout) {
+    let [(re_to_re, im_to_re), (re_to_im, im_to_im)] = weights.each_mut().map(|axis| axis.split_at_mut(layout.half));
+    for (first, second) in re_to_re.iter_mut().zip(im_to_im) {
+        *first = (*first + *second) / 2.0;
+        *second = *first;
+    }
+    for (first, second) in re_to_im.iter_mut().zip(im_to_re) {
+        *first = (*first - *second) / 2.0;
+        *second = -*first;
     }
 }

@@ -2,6 +2,7 @@
 
 mod config;
 mod guide;
+mod lesson;
 #[cfg(feature = "serde")]
 mod saved;
 mod stream;
@@ -13,9 +14,10 @@ use crate::alphabet::Alphabet;
 use crate::front_end::{FrontEnd, STALE_WINDOWS, WINDOW};
 use crate::lock::Lock;
 use crate::training::{HOLD, PROBE, Training};
-use guide::{Guide, is_blind};
+use guide::{Guide, Learning};
 use itl_core::filter::{Criterion, Filter};
 use itl_core::{Complex64, Constellation, Error, Result, Sample, check};
+use lesson::is_blind;
 
 /// An equalizer that adapts to a criterion of your choice, from [`criteria`](crate::criteria) or your own.
 ///
@@ -69,8 +71,7 @@ struct State<T: Sample> {
     given_taps: Option<Vec<T>>,
     /// The tap near which the channel's main path lies.
     main_tap: usize,
-    /// Whether the last window was at the expected level.
-    is_steady: bool,
+
     is_frozen: bool,
 }
 
@@ -86,7 +87,7 @@ impl<T: Sample> State<T> {
             training: None,
             given_taps: None,
             main_tap: config.main_tap(),
-            is_steady: false,
+
             is_frozen: false,
         }
     }
@@ -209,8 +210,14 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
             return Err(error);
         }
         self.state.main_tap = main_tap;
-        self.state.guide.detector.carrier.phase = 0.0;
-        self.state.guide.rewind(self.symbols() as usize % WINDOW);
+        // The taps hold the present rotation, so the carrier starts again from none.
+        let (carrier, into_window) = (
+            &mut self.state.guide.detector.carrier,
+            self.state.position / self.config.samples_per_symbol as u64 % WINDOW as u64,
+        );
+        carrier.phase = 0.0;
+        carrier.advance(-(into_window as f32));
+        self.plan(self.symbols() - into_window as i64, Learning::None);
         Ok(())
     }
 
@@ -241,17 +248,19 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
     /// Holds the taps. The gain control, the carrier and the report of lock go on.
     pub fn freeze(&mut self) {
         self.state.is_frozen = true;
+        self.filter.freeze();
     }
 
     /// Lets the taps adapt again.
     pub fn unfreeze(&mut self) {
         self.state.is_frozen = false;
+        self.filter.unfreeze();
     }
 
     /// Forgets the stream, and returns to the first taps. The training symbols are kept, and looked for again.
     pub fn reset(&mut self) {
         let state = &mut self.state;
-        (state.position, state.is_steady, state.is_frozen) = (0, false, false);
+        (state.position, state.is_frozen) = (0, false);
         state.front_end.reset();
         state.guide.reset(&self.alphabet);
         state.training.iter_mut().for_each(Training::reset);

@@ -1,7 +1,8 @@
 //! The way of samples through an [`Equalizer`].
 
 use super::Equalizer;
-use super::guide::{Lesson, Manner};
+use super::guide::Learning;
+use super::lesson::Lesson;
 use crate::block::{BLOCK, Block, set_point};
 use crate::front_end::{Level, WINDOW};
 use crate::training::PROBE;
@@ -29,8 +30,8 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
             }
         }
         let outputs = &mut outputs[..self.filter.outputs_for(samples.len())];
-        let learns = self.state.is_steady && !self.state.is_frozen;
-        let mut outcome = self.run(inputs, self.symbols(), (learns, true), outputs);
+
+        let mut outcome = self.run(inputs, self.symbols(), outputs);
         self.state.position += samples.len() as u64;
         if outcome.is_ok() {
             emit(outputs);
@@ -46,40 +47,55 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
     fn mark_blank(&mut self, position: i64) {
         let per_symbol = self.config.samples_per_symbol as i64;
         let centre = (position + self.state.main_tap as i64).div_euclid(per_symbol);
-        self.state.guide.mark_damage(position.div_euclid(per_symbol), centre);
+        for output in position.div_euclid(per_symbol).max(centre - 1)..=centre + 1 {
+            *self.state.guide.damaged(output) |= 1 << (output as usize % WINDOW);
+        }
     }
 
     /// Filters conditioned `inputs` into `outputs`, of which the first is `symbol`.
     #[inline]
-    fn run(&mut self, inputs: &[T], symbol: i64, (learns, decides): (bool, bool), outputs: &mut [T]) -> Result<()> {
-        let (scale, skips) = (self.constellation.power().sqrt() as f32, self.filter.criterion().window() == 1);
-        let manner = Manner { learns, decides, skips, has_feedback: self.config.feedback_taps > 0, scale };
-        let sources = (&mut self.state.guide, &self.alphabet, self.state.training.as_ref());
-        self.filter.process_with(inputs, &mut Lesson::new(sources, manner, symbol, outputs))?;
-        self.state.guide.turn(symbol, outputs, scale.recip());
+    fn run(&mut self, inputs: &[T], symbol: i64, outputs: &mut [T]) -> Result<()> {
+        let (guide, scale) = (&mut self.state.guide, self.constellation.power().sqrt() as f32);
+        let mut lesson = Lesson {
+            damaged: *guide.damaged(symbol),
+            plan: &guide.plan,
+            alphabet: &self.alphabet,
+            outputs: outputs.iter_mut(),
+            place: symbol as usize % WINDOW,
+            skips: self.filter.criterion().window() == 1,
+            scale: (scale, scale.recip()),
+            fed_back: (self.config.feedback_taps > 0).then_some(guide.fed_back),
+        };
+        self.filter.process_with(inputs, &mut lesson)?;
+        guide.fed_back = lesson.fed_back.unwrap_or_default();
+        guide.turn(symbol, outputs, scale.recip());
         Ok(())
     }
 
     fn end_window(&mut self, now: i64) -> Result<()> {
-        let (training, steers) = (self.state.training.as_ref(), self.config.track_carrier);
-        let power = self.state.guide.end_window(&self.alphabet, now, training, steers);
+        let power = self.state.guide.end_window(&self.alphabet, now, self.config.track_carrier);
         if power < RUNAWAY { Ok(()) } else { Err(Error::Diverged { sample: self.state.position }) }
+    }
+
+    /// Plans the window that starts at `symbol`.
+    pub(super) fn plan(&mut self, symbol: i64, learning: Learning) {
+        self.state.guide.make_plan(&self.alphabet, symbol, self.state.training.as_ref(), learning);
     }
 
     /// Takes stock at the end of a window.
     fn review(&mut self, level: Level) -> Result<()> {
         let now = self.symbols();
         self.end_window(now)?;
-        self.state.is_steady = matches!(level, Level::Steady | Level::Jumped | Level::First);
+        let is_steady = !matches!(level, Level::Silent | Level::Doubtful);
         if level == Level::Jumped {
             self.state.guide.detector.distrust();
         }
         if level == Level::First {
             // The delay line holds samples at a gain that was only presumed, or none.
             self.restart_taps(T::ONE)?;
-            self.replay(now - WINDOW as i64, false)?;
+            self.replay(now - WINDOW as i64, Learning::None)?;
         }
-        if self.state.is_steady
+        if is_steady
             && !self.state.is_frozen
             && let Some(training) = &mut self.state.training
             && let Some(tap) = training.settle(now as u64, self.state.main_tap)
@@ -88,6 +104,7 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
         }
         let is_training = self.state.training.as_ref().is_some_and(|training| training.symbol(now).is_some());
         self.state.guide.review(&self.alphabet, now, self.config.track_carrier && !is_training);
+        self.plan(now, if is_steady { Learning::All } else { Learning::None });
         Ok(())
     }
 
@@ -115,24 +132,27 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
         }
         self.restart_taps(T::ZERO)?;
         // A gradient rule needs more symbols than most training has, so it sees them several times.
-        (0..4).try_for_each(|_| self.replay(now - symbols as i64, true))?;
+        (0..4).try_for_each(|_| self.replay(now - symbols as i64, Learning::Known))?;
         self.state.guide.detector.distrust();
         Ok(())
     }
 
-    /// Runs the samples from the symbol `first` on again, and learns from the known symbols among them if it `learns`.
-    fn replay(&mut self, first: i64, learns: bool) -> Result<()> {
+    /// Runs the samples from the symbol `first` on again.
+    fn replay(&mut self, first: i64, learning: Learning) -> Result<()> {
         let (now, per_symbol) = (self.symbols(), self.config.samples_per_symbol as i64);
         let scale = Real::of(self.constellation.power().sqrt());
         self.state.guide.rewind((now - first) as usize);
         for start in (first * per_symbol..now * per_symbol).step_by(WINDOW) {
+            if start % (WINDOW as i64 * per_symbol) == 0 {
+                self.plan(start / per_symbol, learning);
+            }
             let (mut samples, mut outputs) = ([None; WINDOW], [T::ZERO; WINDOW]);
             let again = self.state.front_end.again::<T>((now * per_symbol - start) as usize);
             samples.iter_mut().zip(again).for_each(|(slot, sample)| *slot = sample);
             (start..).zip(samples).filter(|(_, sample)| sample.is_none()).for_each(|(at, _)| self.mark_blank(at));
             let inputs = samples.map(|sample| sample.unwrap_or_default().scale(scale));
             let outputs = &mut outputs[..self.filter.outputs_for(WINDOW)];
-            self.run(&inputs, start.div_euclid(per_symbol), (learns, false), outputs)?;
+            self.run(&inputs, start.div_euclid(per_symbol), outputs)?;
             let end = start + WINDOW as i64;
             if end % (WINDOW as i64 * per_symbol) == 0 {
                 self.end_window(end / per_symbol)?;
