@@ -221,7 +221,7 @@ impl<T: Sample> FrontEnd<T> {
             powers.filter(|&power| power <= 9.0).fold((0.0, 0.0), |(energy, kept), power| (energy + power, kept + 1.0));
         // The taps are made for the level as it was, so the new gain restores it.
         let gain = f64::sqrt(self.level * kept / energy) / typical;
-        if !(T::Real::of(gain) * Real::of(16.0)).has_finite_parts() || T::Real::of(gain) == T::Real::ZERO {
+        if !T::Real::of(16.0 * gain).has_finite_parts() || T::Real::of(gain) == T::Real::ZERO {
             return Level::Silent;
         }
         let is_a_return = (0.87..1.15).contains(&(self.former_gain / gain));

@@ -29,11 +29,6 @@ pub enum Lock {
 }
 
 impl Lock {
-    /// Whether the eye is open enough to gain lock.
-    pub fn is_in_reach(detector: &Detector) -> bool {
-        detector.narrowest_opening() >= GAIN
-    }
-
     /// The state at the symbol `now`. `is_data` is asked only when it matters.
     pub fn next(self, detector: &Detector, now: i64, is_data: impl FnOnce() -> bool) -> Self {
         if detector.narrowest_opening() < if self == Self::Searching { GAIN } else { KEEP } {

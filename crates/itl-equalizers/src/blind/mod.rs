@@ -227,15 +227,16 @@ impl<T: Sample> BlindEqualizer<T> {
         let (turn, scale) = (rotation(0), self.constellation.power().sqrt());
         let scaled = |tap: Complex32, factor: Complex64| (tap.convert::<Complex64>() * turn * factor).convert();
         let forward = (0..layout.forward_taps).map(|tap| tracker.complex_tap(layout, layout.forward_tap(tap)));
-        let gain = (scale * self.front_end.gain()).into();
-        let conjugates = if self.config.widely_linear { layout.forward_taps } else { 0 };
-        let constant = layout.constant_tap();
+        // Decisions are fed back with the carrier that they had.
+        let feedback =
+            (1..=layout.feedback_taps).map(|age| (tracker.complex_tap(layout, layout.half - age), rotation(age)));
+        let (gain, constant) = ((scale * self.front_end.gain()).into(), layout.constant_tap());
+        let conjugates = if self.config.widely_linear { usize::MAX } else { 0 };
         Taps {
             forward: forward.clone().map(|(direct, _)| scaled(direct, gain)).collect(),
             conjugate: forward.take(conjugates).map(|(_, mirrored)| scaled(mirrored, gain)).collect(),
-            feedback: (1..=layout.feedback_taps)
-                .map(|age| scaled(tracker.complex_tap(layout, layout.half - age).0, rotation(age).conj()))
-                .collect(),
+            feedback: feedback.clone().map(|((direct, _), then)| scaled(direct, then.conj())).collect(),
+            conjugate_feedback: feedback.take(conjugates).map(|((_, mirrored), then)| scaled(mirrored, then)).collect(),
             offset: scaled(Complex32::new(tracker.taps[0][constant], tracker.taps[1][constant]), scale.into()),
         }
     }

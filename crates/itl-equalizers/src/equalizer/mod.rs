@@ -184,7 +184,8 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
         let per_symbol = -std::f64::consts::TAU * self.carrier_offset();
         let ages = (1..=layout.feedback).zip(taps.by_ref());
         let feedback = ages.map(|(age, tap)| (tap * Complex64::cis(per_symbol * age as f64)).convert()).collect();
-        Taps { forward, conjugate, feedback, offset: (taps.next().unwrap_or_default() * rotation).convert() }
+        let offset = (taps.next().unwrap_or_default() * rotation).convert();
+        Taps { forward, conjugate, feedback, conjugate_feedback: Vec::new(), offset }
     }
 
     /// Goes on from these taps, to which [`reset`](Self::reset) then returns. They may come from another equalizer.
@@ -196,6 +197,7 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
         check::length("the forward taps", taps.forward.len(), layout.taps)?;
         check::length("the conjugate taps", taps.conjugate.len(), if layout.widely_linear { layout.taps } else { 0 })?;
         check::length("the feedback taps", taps.feedback.len(), layout.feedback)?;
+        check::length("the conjugate feedback taps", taps.conjugate_feedback.len(), 0)?;
         check::that("the offset", taps.offset, layout.offset || taps.offset == T::ZERO, "0 unless remove_dc is set")?;
         let offset = Some(taps.offset).filter(|_| layout.offset);
         let given = [&taps.forward, &taps.conjugate, &taps.feedback, offset.as_slice()].concat();
