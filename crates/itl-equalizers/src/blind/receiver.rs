@@ -187,14 +187,12 @@ impl Receiver {
             return;
         }
         if now >= self.next_search && self.lock != Lock::Locked && !is_training {
-            // A link that will not lock must not take all the time there is.
-            let is_brief = age > 2 * layout.memory as i64 && !self.searches.is_multiple_of(16);
-            self.search(
-                Replay { symbols: if is_brief { symbols / 4 } else { symbols }, ..replay },
-                challenger,
-                is_brief,
-            );
-            self.next_search = now + (age / 2).min(layout.memory as i64);
+            // A link that will not lock must not take all the time there is, so its searches grow brief and rare.
+            let memory = layout.memory as i64;
+            let is_brief = age > 2 * memory;
+            let symbols = if is_brief && !self.searches.is_multiple_of(4) { symbols / 4 } else { symbols };
+            self.search(Replay { symbols, ..replay }, challenger, is_brief);
+            self.next_search = now + (age / 2).min((age / 4).clamp(memory, 8 * memory));
             self.next_refresh = now + age.min(REFRESH);
         } else if now >= self.next_refresh {
             let is_open = is_training || self.tracker.detector.opening() >= OPEN;

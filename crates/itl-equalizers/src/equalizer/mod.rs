@@ -142,7 +142,8 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
     /// that is not finite counts as missing. Nothing is allocated if `symbols` has room.
     ///
     /// # Errors
-    /// [`Error::Diverged`] if the step is too large. The equalizer is then as after [`reset`](Self::reset).
+    /// [`Error::Diverged`] if the step is too large, with the sample by which that showed. The equalizer is then as
+    /// after [`reset`](Self::reset).
     pub fn process(&mut self, received: &[T], symbols: &mut Vec<T>) -> Result<()> {
         symbols.reserve(self.filter.outputs_for(received.len()));
         crate::aligned_chunks(received, self.state.position, WINDOW)
