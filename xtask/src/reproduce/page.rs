@@ -98,7 +98,7 @@ fn claim(paper: &str, claim: &Claim) -> Markup {
     html! {
         article.claim.(class(claim.verdict)) id={ (paper) "-" (claim.id) } {
             header {
-                span { b { (claim.id) ". " } (prose(claim.statement)) }
+                span { b { (claim.id) ". " } (prose(claim.statement.trim_end_matches('.'))) "." }
                 span.badge.(class(claim.verdict)) { (claim.verdict.words()) }
             }
             @if !claim.is_as_documented() {

@@ -12,7 +12,7 @@ const SMALLEST_LOG: f64 = 1e-10;
 type Point = (f64, f64);
 
 /// The least and greatest finite value, moved apart if they are all but equal.
-pub fn extent(values: impl Iterator<Item = f64>) -> RangeInclusive<f64> {
+fn extent(values: impl Iterator<Item = f64>) -> RangeInclusive<f64> {
     let finite = values.filter(|value| value.is_finite()).map(|value| value.clamp(-LARGEST, LARGEST));
     let (low, high) =
         finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
@@ -48,6 +48,20 @@ impl Axis {
 impl Panel {
     fn showable<'a>(&'a self, series: &'a Series) -> impl Iterator<Item = Point> + 'a {
         series.points.iter().copied().filter(|&(x, y)| self.x.can_show(x) && self.y.can_show(y))
+    }
+
+    /// The same series in one colour, scaled to lie around y = 0, -1, -2, ...
+    pub(super) fn in_lanes(&self) -> Self {
+        let mut panel = self.clone().y_range(0.45 - self.series.len() as f64..=0.55);
+        for (lane, series) in panel.series.iter_mut().enumerate() {
+            let (low, high) = extent(series.points.iter().map(|point| point.1)).into_inner();
+            series
+                .points
+                .iter_mut()
+                .for_each(|(_, y)| *y = 0.9 * (*y - low.midpoint(high)) / (high - low) - lane as f64);
+            series.color = Some(0);
+        }
+        panel
     }
 
     /// The ranges of the horizontal and the vertical axis.

@@ -1,6 +1,6 @@
 //! Which legend entries a chart has, and where they go.
 
-use super::{Panel, Style};
+use super::{Form, Panel, Style};
 
 const PALETTE: [&str; 10] =
     ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c8c8c", "#6a3d9a", "#8c510a"];
@@ -36,7 +36,7 @@ impl Panel {
 /// The distinct entries of `panels`.
 pub fn entries(panels: &[Panel]) -> Vec<Entry<'_>> {
     let mut entries = Vec::new();
-    for panel in panels {
+    for panel in panels.iter().filter(|panel| !matches!(panel.form, Form::Lanes)) {
         for (position, series) in panel.series.iter().enumerate() {
             let entry = Entry { label: &series.label, look: panel.look(position) };
             if !entry.label.is_empty() && !entries.contains(&entry) {

@@ -47,8 +47,8 @@ enum Form {
     Plain,
     /// Equal scales on both axes.
     Square,
-    /// The names of traces that lie at y = 0, -1, -2, ...
-    Lanes(Vec<String>),
+    /// Each series in a lane of its own, named on the axis.
+    Lanes,
     /// Coloured cells, with the same names on both axes.
     Matrix(Vec<String>, Vec<Vec<f64>>),
 }
@@ -71,15 +71,7 @@ impl Panel {
 
     /// `traces` one below another, each scaled to its own lane and named on the axis.
     pub fn stacked(x_label: impl Into<String>, traces: impl IntoIterator<Item = Series>) -> Self {
-        let (mut panel, mut names) = (Self::new(x_label, ""), Vec::new());
-        for (lane, mut trace) in traces.into_iter().enumerate() {
-            let range = geometry::extent(trace.points.iter().map(|point| point.1));
-            let (middle, height) = (range.start().midpoint(*range.end()), range.end() - range.start());
-            trace.points.iter_mut().for_each(|(_, y)| *y = 0.9 * (*y - middle) / height - lane as f64);
-            names.push(std::mem::take(&mut trace.label));
-            panel.series.push(trace.color(0));
-        }
-        Self { form: Form::Lanes(names), ..panel }
+        Self { form: Form::Lanes, ..Self::new(x_label, "").with_all(traces) }
     }
 
     /// A square matrix as coloured cells. `quantity` labels the colours.

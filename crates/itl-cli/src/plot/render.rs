@@ -54,10 +54,12 @@ impl Chart {
     }
 
     fn height_of(&self, panel: &Panel, width: f64) -> f64 {
+        let is_waveform = matches!(&panel.series[..], [only] if only.label.is_empty() && only.points.len() > 1000);
         match &panel.form {
-            Form::Lanes(names) => 90.0 + names.len() as f64 * if names.len() > 12 { 36.0 } else { 70.0 },
+            Form::Lanes => 90.0 + panel.series.len() as f64 * if panel.series.len() > 12 { 36.0 } else { 70.0 },
             Form::Matrix(..) => 0.78 * width,
             Form::Square => width.min(480.0),
+            Form::Plain if self.panels.len() == 1 && is_waveform => 230.0,
             Form::Plain if self.panels.len() == 1 => 420.0,
             Form::Plain if width == WIDTH => (640.0 / self.panels.len() as f64).clamp(160.0, 280.0),
             Form::Plain if self.panels.len() > 2 * self.columns => 210.0,
@@ -81,7 +83,8 @@ fn paste(scene: &mut Scene, part: Scene, (left, top): (f64, f64)) {
 fn draw(panel: &Panel, width: f64, height: f64) -> Scene {
     let (plots, layout) = match &panel.form {
         Form::Matrix(names, rows) => matrix(&panel.y.label, names, rows),
-        _ => axes(panel, width),
+        Form::Lanes => lanes(panel, width),
+        Form::Plain | Form::Square => axes(panel, width),
     };
     let mut layout = layout.with_width(width).with_height(height).with_title_size(FONT_SIZE + 2);
     (layout.label_size, layout.tick_size) = (FONT_SIZE, FONT_SIZE - 1);
@@ -92,14 +95,11 @@ fn draw(panel: &Panel, width: f64, height: f64) -> Scene {
 }
 
 fn axes(panel: &Panel, width: f64) -> (Vec<Plot>, Layout) {
-    let mut spans = panel.spans();
-    if let Form::Lanes(names) = &panel.form {
-        spans[1] = 0.45 - names.len() as f64..=0.55;
-    }
+    let spans = panel.spans();
     let mut plots: Vec<Plot> = Vec::new();
     for (position, series) in panel.series.iter().enumerate() {
         let (look, points) = (panel.look(position), panel.drawn(series, &spans, width - AXIS_MARGINS));
-        let is_dense = points.len() as f64 > 1.2 * width;
+        let is_dense = points.len() as f64 > 1.2 * width || matches!(panel.form, Form::Lanes);
         if look.has_markers {
             let (size, opacity) = if points.len() > 200 { (1.5, 0.5) } else { (3.2, 1.0) };
             let markers = ScatterPlot::new().with_data(points.iter().copied()).with_color(look.color);
@@ -117,14 +117,25 @@ fn axes(panel: &Panel, width: f64) -> (Vec<Plot>, Layout) {
     (layout.x_label, layout.y_label) = (literal(&panel.x.label), literal(&panel.y.label));
     (layout.log_x, layout.log_y) = (panel.x.is_log, panel.y.is_log);
     layout.equal_aspect = matches!(panel.form, Form::Square);
-    if let Form::Lanes(names) = &panel.form {
-        let names = short_names(names);
-        let longest = names.iter().map(|name| name.chars().count()).max().unwrap_or_default();
-        let name_at = move |y: f64| names.get(-y.round() as usize).cloned().unwrap_or_default();
-        layout = layout.with_y_tick_step(1.0).with_y_tick_format(TickFormat::Custom(Arc::new(name_at)));
-        layout.force_margin_left = Some(24.0 + 7.0 * longest as f64);
+    // kuva would write 0.005 as 5e-3, between 0 and 0.01.
+    let tick = |value: f64| {
+        if (1e-4..0.01).contains(&value.abs()) { crate::rounded(value) } else { TickFormat::Auto.format(value) }
+    };
+    for (format, axis) in [(&mut layout.x_tick_format, &panel.x), (&mut layout.y_tick_format, &panel.y)] {
+        if !axis.is_log {
+            *format = TickFormat::Custom(Arc::new(tick));
+        }
     }
     (plots, layout)
+}
+
+fn lanes(panel: &Panel, width: f64) -> (Vec<Plot>, Layout) {
+    let (plots, mut layout) = axes(&panel.in_lanes(), width);
+    let names = short_names(panel.series.iter().map(|series| &series.label));
+    let longest = names.iter().map(|name| name.chars().count()).max().unwrap_or_default();
+    layout.force_margin_left = Some(24.0 + 7.0 * longest as f64);
+    let name_at = move |y: f64| names.get(-y.round() as usize).cloned().unwrap_or_default();
+    (plots, layout.with_y_tick_step(1.0).with_y_tick_format(TickFormat::Custom(Arc::new(name_at))))
 }
 
 fn matrix(quantity: &str, names: &[String], rows: &[Vec<f64>]) -> (Vec<Plot>, Layout) {
@@ -177,9 +188,9 @@ fn line_style(look: Look) -> Option<LineStyle> {
     }
 }
 
-fn short_names(names: &[String]) -> Vec<String> {
+fn short_names<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
     let shorten = |name: &String| literal(&String::from_iter(name.chars().take(MAX_NAME_LETTERS)));
-    names.iter().map(|name| shorten(name).unwrap_or_default()).collect()
+    names.into_iter().map(|name| shorten(name).unwrap_or_default()).collect()
 }
 
 /// `text`, unless empty, without what XML forbids and with the dollars that kuva would take for TeX escaped.
