@@ -89,7 +89,6 @@ fn what_cannot_be_read_is_named() {
         ("1.5,2\n3,4\n5,6,7\n8,9\n", "row 3 has more than the 2 columns"),
         ("1.5 2\n3 4\n5\n8 9\n", "row 3 has only 1 of 2 columns"),
         ("a,b\n1,5,2,25\n3,5,4,75\n", "decimal commas need semicolons"),
-        ("day,a\nMon,1.5\nTue,lost\nWed,2\nThu,3\n", "row 3, column 1"),
         ("hour,minute\n1,05\n2,30\n", "one number or two"),
         ("a;b\n1.234;5\n987;6\n", "\"1.234\" may part thousands or decimals"),
         ("day,a\nMon,1.5\nTue,2\nTotal,3.5\n", "row 4 sums up the others"),
@@ -148,6 +147,8 @@ fn clocks_and_words_are_left_out_aloud_unless_chosen() {
         .map(|row| format!("{row}\ttrial {row}\t{}\t{}\n", f64::from(row).sin(), if row == 3 { "?" } else { "1" }));
     folder.write("log.tsv", format!("n\tlabel\tx\ty\n{}", String::from_iter(rows)));
     folder.refuses("entropy log.tsv", 1, "row 5, column 3 (\"y\")");
+    folder.write("days.csv", "day,a\nMon,1.5\nTue,lost\nWed,2\nThu,3\n");
+    folder.refuses("entropy days.csv", 1, "row 3, column 1");
     folder.refuses("entropy log.tsv --columns z", 2, "no column is called \"z\"");
     folder.refuses("entropy log.tsv --columns 2-4", 2, "not within 0-3");
     assert_eq!(number(&folder.json("entropy log.tsv --columns N,2"), "samples"), 20.0);
