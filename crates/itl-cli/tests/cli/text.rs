@@ -116,6 +116,8 @@ fn numbers_read_as_the_standard_library_reads_them() {
     let expected: Vec<f64> = cells.iter().map(|cell| cell.parse().unwrap()).collect();
     let text = format!("x\n{}", cells.join("\n"));
     assert!(parse(&text).unwrap().values == expected && parse(text.replace('.', ",")).unwrap().values == expected);
+    // A quote leaves the fast path, for that row and all later ones.
+    assert!(parse(text.replacen("\n0\n", "\n\"0\"\n", 1)).unwrap().values == expected && cells[0] == "0");
 }
 
 #[test]

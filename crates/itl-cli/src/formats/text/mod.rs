@@ -5,6 +5,7 @@
 mod dialect;
 mod heading;
 mod number;
+mod plain;
 mod rows;
 mod table;
 
@@ -54,11 +55,13 @@ struct Body {
 
 impl Body {
     fn parse(text: &str, dialect: Dialect, heading: &Heading) -> Result<Self> {
-        let column = |index| Column { name: heading.name(index), role: Role::Words, ..Column::default() };
-        let mut body =
-            Self { values: Vec::new(), imaginary: Vec::new(), columns: (0..heading.width).map(column).collect() };
-        let (mut rows, mut lines) = (Rows::new(text, dialect.delimiter, heading.body_offset), Lines::new(text));
-        let mut last_offset = heading.body_offset;
+        let (values, rest) = plain::read(text, heading.body_offset, dialect, heading.width);
+        let role = if values.is_empty() { Role::Words } else { Role::Signal };
+        let columns = (0..heading.width).map(|index| Column { name: heading.name(index), role, ..Column::default() });
+        let mut body = Self { values, imaginary: Vec::new(), columns: columns.collect() };
+
+        let (mut rows, mut lines, mut last_offset) =
+            (Rows::new(text, dialect.delimiter, rest), Lines::new(text), text.len());
         while let Some(row) = rows.next_row()? {
             if row.is_comment() {
                 ensure!(!row.spans_lines(), "the comment in row {} has an unclosed quote", lines.at(row.offset));
@@ -86,13 +89,7 @@ impl Body {
             let cell = cells.next();
             // With only spaces between cells, nothing says which one is missing.
             ensure!(cell.is_some() || dialect.delimiter != b' ', "row {} has only {index} of {width} columns", line());
-            let cell = cell.unwrap_or_default();
-            if let Some(value) = dialect.decimal.parse_short(cell) {
-                self.columns[index].role = Role::Signal;
-                self.values.push(value);
-            } else {
-                self.push_cell(index, cell, dialect.decimal, &mut line);
-            }
+            self.push_cell(index, cell.unwrap_or_default(), dialect.decimal, &mut line);
         }
         ensure!(cells.all(str::is_empty), "row {} has more than the {width} columns of the other rows", line());
         Ok(())

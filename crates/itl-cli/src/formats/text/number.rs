@@ -13,38 +13,23 @@ pub enum Decimal {
 
 /// What may stand between groups of three digits, apart from the point or comma that is not the decimal mark.
 const GROUP_MARKS: [char; 4] = ['\'', '\u{2019}', '\u{a0}', '\u{202f}'];
-/// Up to this many digits, a number and a power of ten are both exact, so their quotient is correctly rounded.
-const EXACT_DIGITS: usize = 15;
-const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
-    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 impl Decimal {
     /// The number in `cell`, which may have thousands marks or a typographic minus, or be complex like `(1+2j)`.
     pub(super) fn parse(self, cell: &str) -> Option<Complex64> {
-        let plain = self.parse_short(cell).or_else(|| match self {
-            Self::Point => cell.parse().ok(),
-            Self::Comma => parse_with_comma(cell),
-        });
-        plain.map(|real: f64| real.into()).or_else(|| self.parse_unusual(cell))
+        self.parse_plain(cell).map(Complex64::from).or_else(|| self.parse_unusual(cell))
     }
 
-    /// The usual case, such as `-12.345`, in a third of the general parser's time.
-    #[inline]
-    pub(super) fn parse_short(self, cell: &str) -> Option<f64> {
-        let digits = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
-        if digits.len() > EXACT_DIGITS || !digits.last()?.is_ascii_digit() {
-            return None;
+    /// The number in `cell`, if it has none of those.
+    pub(super) fn parse_plain(self, cell: &str) -> Option<f64> {
+        match self {
+            Self::Point => cell.parse().ok(),
+            Self::Comma => parse_with_comma(cell),
         }
-        let (mark, mut whole, mut decimals) = (if self == Self::Point { b'.' } else { b',' }, 0_i64, 0);
-        for (index, &byte) in digits.iter().enumerate() {
-            match byte {
-                b'0'..=b'9' => whole = whole * 10 + i64::from(byte - b'0'),
-                _ if byte == mark && decimals == 0 => decimals = digits.len() - index - 1,
-                _ => return None,
-            }
-        }
-        let magnitude = whole as f64 / POWERS_OF_TEN[decimals];
-        Some(if digits.len() < cell.len() { -magnitude } else { magnitude })
+    }
+
+    pub(super) fn mark(self) -> u8 {
+        if self == Self::Point { b'.' } else { b',' }
     }
 
     #[cold]
