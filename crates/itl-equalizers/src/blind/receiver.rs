@@ -208,7 +208,8 @@ impl Receiver {
         let is_deceived = self.lock == Lock::Deceived;
         let standing = if is_deceived { 0.0 } else { self.tracker.detector.opening() };
         let margin = if self.is_proven || self.searches > 8 { CLEARLY } else { 0.0 };
-        let mut bar = (standing + margin).max(AJAR);
+        // Outputs that were fitted look better than live ones, and a brief search has no like to compare with.
+        let mut bar = (standing + if is_brief { 2.0 * margin } else { margin }).max(AJAR);
         let mut has_won = false;
         replay.whiten(&mut self.tracker, Freedom::Forward);
         challenger.copy_from(&self.tracker);
@@ -225,10 +226,13 @@ impl Receiver {
             };
             replay.acquire(challenger, licence);
             let is_worthless = !self.is_proven && standing < OPEN;
-            if (is_worthless || challenger.detector.opening() > bar) && replay.is_data(challenger) {
-                bar = (challenger.detector.opening() + margin).max(AJAR);
-                std::mem::swap(&mut self.tracker, challenger);
-                has_won = true;
+            if replay.is_data(challenger) {
+                let opening = challenger.detector.opening();
+                if is_worthless || opening > bar {
+                    std::mem::swap(&mut self.tracker, challenger);
+                    has_won = true;
+                }
+                bar = bar.max(opening + margin);
             }
         }
         // The second starts afresh, which on few symbols is worth it only if the channel may have changed.

@@ -62,6 +62,19 @@ fn a_long_burst_changes_neither_delay_nor_rotation() {
 }
 
 #[test]
+fn a_link_too_noisy_for_lock_keeps_its_delay() {
+    for (trial, power) in (0..12).zip([0.02, 0.025, 0.03, 0.04].into_iter().cycle()) {
+        let mut link = Link::<Complex32>::new(&qam(16), 60_000);
+        Gaussian::new(power).unwrap().add_to(&mut link.received, &mut trial_rng(8, trial));
+        for (training, start) in [(1000, 1000), (0, 10_000)] {
+            let symbols = default(&link, Default::default(), training).run(&link.received);
+            let evm = itl_equalizers::score(&qam(16), &link.sent[start..], &symbols[start..]).unwrap().evm;
+            assert!(evm * evm < 2.0 * power, "{evm} at noise {power}, trained on {training}");
+        }
+    }
+}
+
+#[test]
 fn it_locks_after_long_noise_and_not_during_it() {
     let link = Link::<Complex32>::new(&qam(16), 8000);
     let mut equalizer = default(&link, Default::default(), 0);
