@@ -1,10 +1,14 @@
-//! Small loops that the compiler turns into vector code, once they are inlined into a kernel.
+//! Small loops that the compiler turns into vector code. Those marked for inlining rely on the kernel around them; the
+//! sums choose their own instructions, since a copy in every kernel would double the time to build.
 
-use itl_core::Real;
+use itl_core::{Real, vectorized};
 
 /// Bounds on every stored power, which keep it finite and its reciprocal too.
 pub const TINY: f64 = 1e-300;
 const HUGE: f64 = 1e300;
+
+/// A running power is cut to this many times the present one, so that the memory of an absurd outlier is short.
+pub const STALE: f64 = 1e6;
 
 /// Independent partial sums, so that additions need not wait for each other.
 const PARTIAL_SUMS: usize = 32;
@@ -46,9 +50,11 @@ pub fn sum_pairs<T: Real>(left: &[T], right: &[T], term: impl Fn(T, T) -> T) -> 
                 sums[lane] += term(left[lane], right[lane]);
             }
         }
-        for sum in std::hint::black_box(sums) {
-            total += sum;
-        }
+        // Hiding the sums keeps the compiler from narrowing the loop above to suit the additions below.
+        let sums = std::hint::black_box(sums);
+        let folded: [T; 8] =
+            std::array::from_fn(|lane| (sums[lane] + sums[lane + 8]) + (sums[lane + 16] + sums[lane + 24]));
+        total = folded.into_iter().sum();
     }
     for (&left, &right) in left_rest.iter().zip(right_rest) {
         total += term(left, right);
@@ -56,14 +62,25 @@ pub fn sum_pairs<T: Real>(left: &[T], right: &[T], term: impl Fn(T, T) -> T) -> 
     total.as_f64()
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn dot<T: Real>(left: &[T], right: &[T]) -> f64 {
-    sum_pairs(left, right, |left, right| left * right)
+    vectorized!(_ => sum_pairs(left, right, |left, right| left * right))
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn sum<T: Real>(values: &[T]) -> f64 {
-    sum_pairs(values, values, |value, _| value)
+    vectorized!(_ => sum_pairs(values, values, |value, _| value))
+}
+
+#[inline(never)]
+pub fn sum_of_magnitudes<T: Real>(values: &[T]) -> f64 {
+    vectorized!(_ => sum_pairs(values, values, |value, _| value.abs()))
+}
+
+/// The point that lies `weight` of the way from `slow` to `fast`, for each pair.
+#[inline(always)]
+pub fn blend<T: Real>(targets: &mut [T], fast: &[T], slow: &[T], weight: f64) {
+    map_pairs(targets, fast, slow, |fast, slow| slow + (fast - slow) * T::of(weight));
 }
 
 /// Sets each of `targets` to `value` of the source beside it.
@@ -105,21 +122,24 @@ pub fn copy_reversed<T: Copy>(oldest_first: &mut [T], newest_first: &[T]) {
 }
 
 /// The mean of the `WIDTH` values around each one. Those near an end share the mean of the values nearest to it.
-#[inline(always)]
+#[inline(never)]
 pub fn smooth<T: Real, const WIDTH: usize>(means: &mut [T], values: &[T]) {
     let len = values.len();
     if len < WIDTH {
         return means[..len].fill(T::of(sum(values) / len as f64));
     }
     let (start, count) = (WIDTH / 2, len + 1 - WIDTH);
-    let shifted: [&[T]; WIDTH] = std::array::from_fn(|shift| &values[shift..][..count]);
-    for (at, mean) in means[start..][..count].iter_mut().enumerate() {
-        let mut total = shifted[0][at];
-        for values in &shifted[1..] {
-            total += values[at];
+    let (inner, share) = (&mut means[start..][..count], T::of(1.0 / WIDTH as f64));
+    vectorized!(_ => {
+        let shifted: [&[T]; WIDTH] = std::array::from_fn(|shift| &values[shift..][..count]);
+        for (at, mean) in inner.iter_mut().enumerate() {
+            let mut total = shifted[0][at];
+            for values in &shifted[1..] {
+                total += values[at];
+            }
+            *mean = total * share;
         }
-        *mean = total * T::of(1.0 / WIDTH as f64);
-    }
+    });
     let (first, last) = (means[start], means[start + count - 1]);
     means[..start].fill(first);
     means[start + count..len].fill(last);

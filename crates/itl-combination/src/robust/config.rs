@@ -42,8 +42,9 @@ pub(super) struct Sizes {
 
 impl Sizes {
     pub fn new(taps: usize) -> Self {
-        let hop = (taps / 6 + 1).next_power_of_two().clamp(8, if taps < 8192 { 512 } else { 1024 });
-        let least = taps + (taps / 2).max(2 * hop).max(16);
+        // About a quarter of the taps. A longer hop would delay tracking, and slow the convolver's direct sum.
+        let hop = (taps / 6 + 1).next_power_of_two().clamp(8, if taps < 12_288 { 1024 } else { 2048 });
+        let least = taps + (taps / 2).max(2 * hop);
         // A power of two times 4 to 8 transforms quickly.
         Self { taps, hop, frame: least.next_multiple_of(least.next_power_of_two() / 8) }
     }

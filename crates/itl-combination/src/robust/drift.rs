@@ -5,14 +5,19 @@
 
 use super::arrays::{at_least, at_most, sum};
 use super::config::Sizes;
-use super::member::{Frame, Lesson};
+use super::frame::Frame;
+use super::member::Lesson;
 use super::transform::{narrow, widen};
 use itl_core::{Complex, Real};
 use std::f64::consts::TAU;
 
 /// The variance of the rate before any data.
 const PRIOR_VARIANCE: f64 = 300e-6 * 300e-6;
+const SLOWEST: f64 = 1e-6;
 const FASTEST: f64 = 2e-3;
+/// What each sample adds to the variance of the rate: always, and while the slow member is wrong.
+const WANDER: f64 = 2e-19;
+const WANDER_IN_DOUBT: f64 = 2e-13;
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -66,12 +71,12 @@ impl Drift {
             return 0.0;
         }
 
-        let wander = (0.01_f64.powi(2) + (10.0 * doubt).powi(2)) * 1e-12 * hop as f64 / 512.0;
+        let wander = (WANDER + WANDER_IN_DOUBT * doubt * doubt) * hop as f64;
         self.variance = 1.0 / (1.0 / (self.variance + wander).min(PRIOR_VARIANCE) + information);
         self.pending += self.variance * (score - information * self.pending);
         let estimate = (self.rate + self.pending).clamp(-FASTEST, FASTEST);
-        let needed = if self.rate == 0.0 { 5.0 } else { 2.0 };
-        let is_certain = estimate * estimate > needed * needed * self.variance && estimate.abs() > 1e-6;
+        let standard_errors = if self.rate == 0.0 { 5.0 } else { 2.0 };
+        let is_certain = estimate.abs() > SLOWEST.max(standard_errors * self.variance.sqrt());
         let rate = if is_certain { estimate } else { 0.0 };
         let correction = rate - self.rate;
         (self.rate, self.pending) = (rate, estimate - rate);

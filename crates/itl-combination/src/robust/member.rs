@@ -2,10 +2,16 @@
 //!
 //! The step is a Kalman gain: the error that the bin's own uncertainty would cause, over all the error in that bin.
 
-use super::arrays::{TINY, at_least, bounded, map, map_pairs, smooth, sum, update};
+use super::arrays::{STALE, TINY, at_least, at_most, bounded, map, map_pairs, smooth, sum, sum_of_magnitudes, update};
 use super::config::Sizes;
+use super::frame::Frame;
 use super::transform::{Transform, narrow, power, widen, zeros};
-use itl_core::{Complex, Real};
+use itl_core::{Complex, Real, vectorized};
+
+/// What is kept of the power of the error from one hop to the next.
+const NOISE_MEMORY: f64 = 0.7;
+/// Large steps teach less than they seem to, since the bins of a short window are not independent.
+const SATURATION: f64 = 1.5;
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
@@ -15,17 +21,6 @@ pub struct Member<T: Real> {
     pub uncertainty: Vec<f64>,
     /// The running power of the error, at each bin.
     pub noise: Vec<f64>,
-}
-
-/// One frame of the reference, and the window of the primary signal that ends with it.
-#[derive(Clone, Debug)]
-pub struct Frame<T> {
-    pub sizes: Sizes,
-    pub spectrum: Vec<Complex<T>>,
-    /// The smoothed power of `spectrum`.
-    pub power: Vec<f64>,
-    /// Oldest first.
-    pub primary: Vec<T>,
 }
 
 /// What [`Member::learn`] leaves behind, at each bin.
@@ -47,7 +42,7 @@ impl<T: Real> Lesson<T> {
     }
 
     /// Transforms a window of `whitened` errors under `weights`, and gives them back their `colour`.
-    #[inline(always)]
+    #[inline(never)]
     pub fn gather(&mut self, whitened: &[T], weights: &[T], colour: &[Complex<T>], transform: &mut Transform<T>) {
         let samples = transform.samples();
         self.coverage = sum(weights) / samples.len() as f64;
@@ -55,7 +50,7 @@ impl<T: Real> Lesson<T> {
         before.fill(T::ZERO);
         map_pairs(window, whitened, weights, |error, weight| error * weight);
         transform.forward(&mut self.error);
-        update(&mut self.error, colour, |error, colour| error * colour);
+        vectorized!(_ => update(&mut self.error, colour, |error, colour| error * colour));
     }
 }
 
@@ -67,7 +62,10 @@ pub struct Pace {
     pub caution: f64,
     /// The factor on the error that the uncertainty would cause.
     pub excitation: f64,
-    pub decay: f64,
+    /// The factor on what each step takes off the uncertainty.
+    pub confidence: f64,
+    /// Whether bins that hold only leakage stand still. Their steps speed up an onset, but add noise under a tone.
+    pub ignores_leakage: bool,
 }
 
 impl<T: Real> Member<T> {
@@ -77,30 +75,60 @@ impl<T: Real> Member<T> {
 
     pub fn forget(&mut self) {
         self.taps.fill(T::ZERO);
+        self.uncertainty.fill(TINY);
         self.noise.fill(TINY);
     }
 
-    /// Leaves the change of the response in the spectrum of `transform`, for the caller to constrain to the taps.
+    /// Makes sure that the uncertainty is `least` or more.
     #[inline(always)]
+    pub fn open_to(&mut self, least: f64) {
+        self.uncertainty.iter_mut().for_each(|uncertainty| *uncertainty = at_least(*uncertainty, bounded(least)));
+    }
+
+    /// Follows a path that has become `gain` times as strong.
+    pub fn amplify(&mut self, gain: f64) {
+        self.taps.iter_mut().for_each(|tap| *tap *= T::of(gain));
+        self.uncertainty.iter_mut().for_each(|uncertainty| *uncertainty = bounded(*uncertainty * gain * gain));
+    }
+
+    /// Whether the taps can be transformed without overflow.
+    pub fn is_sound(&self) -> bool {
+        sum_of_magnitudes(&self.taps) < 1e-6 * T::max_value().as_f64()
+    }
+
+    /// Leaves the change of the response in the spectrum of `transform`, for the caller to constrain to the taps.
+    #[inline(never)]
     pub fn learn(&mut self, frame: &Frame<T>, pace: Pace, lesson: &mut Lesson<T>, transform: &mut Transform<T>) {
+        vectorized!(_ => self.step(frame, pace, lesson, transform));
+    }
+
+    #[inline(always)]
+    fn step(&mut self, frame: &Frame<T>, pace: Pace, lesson: &mut Lesson<T>, transform: &mut Transform<T>) {
         let Lesson { error, precision, kept, coverage } = lesson;
         map(kept, error, power);
         smooth::<f64, 3>(precision, kept);
-        let memory = 0.5;
-        update(&mut self.noise, precision, |noise, power| bounded(memory * noise + (1.0 - memory) * power));
+        update(&mut self.noise, precision, |noise, power| {
+            bounded(at_most(NOISE_MEMORY * noise + (1.0 - NOISE_MEMORY) * power, STALE * power))
+        });
 
-        let Sizes { hop, frame: length, .. } = frame.sizes;
+        let Sizes { taps, hop, frame: length } = frame.sizes;
         let window = frame.sizes.window() as f64;
         let caution = pace.caution * length as f64 / window;
         // Windows overlap, so only one hop of each brings news.
-        let news = pace.decay * *coverage * hop as f64 / window;
-        let saturation = 3.0;
+        let news = pace.confidence * *coverage * hop as f64 / window;
+        // Where the taps fill less than half the frame, much of a narrow step falls outside them.
+        let news = news * (2.0 * taps as f64 / length as f64).min(1.0);
         map_pairs(kept, &self.uncertainty, &frame.power, |uncertainty, power| uncertainty * power);
         map_pairs(precision, kept, &self.noise, |misfit, noise| 1.0 / (pace.excitation * misfit + caution * noise));
+        update(kept, &frame.purity, |misfit, purity| misfit * purity);
         update(kept, precision, |misfit, precision| {
             let step = misfit * precision;
-            at_least(1.0 - news * step / (1.0 + saturation * step), 0.25)
+            at_least(1.0 - news * step / (1.0 + SATURATION * step), 0.25)
         });
+
+        if pace.ignores_leakage {
+            update(precision, &frame.purity, |precision, purity| precision * purity);
+        }
 
         let gains = self.uncertainty.iter().zip(&*precision);
         let signals = frame.spectrum.iter().zip(&*error);
@@ -111,22 +139,5 @@ impl<T: Real> Member<T> {
             *change = narrow(widen(reference).conj() * (step_size * uncertainty * precision) * widen(error));
         }
         update(&mut self.uncertainty, kept, |uncertainty, kept| bounded(uncertainty * kept));
-    }
-}
-
-impl<T: Real> Frame<T> {
-    pub fn new(sizes: Sizes) -> Self {
-        let bins = sizes.bins();
-        Self { sizes, spectrum: zeros(bins), power: vec![0.0; bins], primary: vec![T::ZERO; sizes.window()] }
-    }
-
-    /// The errors of `response` over the window. A primary sample of zero is no observation, and has no error.
-    #[inline(always)]
-    pub fn errors(&self, errors: &mut [T], response: &[Complex<T>], transform: &mut Transform<T>) {
-        let normalization = transform.normalization();
-        map_pairs(transform.spectrum(), response, &self.spectrum, |response, reference| response * reference);
-        map_pairs(errors, &self.primary, &transform.inverse()[self.sizes.taps..], |primary, estimate| {
-            if primary == T::ZERO { primary } else { primary - estimate * normalization }
-        });
     }
 }

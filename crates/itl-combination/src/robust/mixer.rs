@@ -1,15 +1,30 @@
 //! Judges, band by band, how far the truth lies from the slow member towards the fast one.
 //!
-//! The share of the fast member that best predicts errors that neither has learnt from is a regression of the slow
-//! member's error on the difference of the two. Only the part of it that chance cannot explain is believed.
+//! On the newest hop, which neither has learnt from, the best share of the fast member is a regression of the slow
+//! member's error on the difference of the two, under the correntropy weights. Only what chance cannot explain is
+//! believed, since in double talk a wrong verdict costs far more than a late one.
 
-use super::arrays::{TINY, map_pairs, share, smooth, sum};
+use super::arrays::{TINY, dot, map_pairs, share, smooth, sum, update};
 use super::config::Sizes;
 use super::transform::{Transform, power, widen, zeros};
-use itl_core::{Complex, Real};
+use super::workspace::Workspace;
+use itl_core::{Complex, Real, vectorized};
 use std::ops::Range;
 
 const MOST_BANDS: usize = 8;
+/// The standard errors of evidence that each consequence needs.
+const NEEDED_FOR_DOUBT: f64 = 3.4;
+const NEEDED_FOR_WEIGHT: f64 = 4.0;
+const NEEDED_FOR_TRANSFER: f64 = 4.4;
+const NEEDED_FOR_BREADTH: f64 = 3.0;
+/// The part of a certain share by which the slow member moves in a hop.
+const TRANSFER_RATE: f64 = 0.4;
+/// The logarithm of a verdict's growth, for each standard error beyond those needed.
+const GROWTH_RATE: f64 = 0.4;
+/// How much the members' difference counts beside the slow one's error, in the power that terms are scaled to.
+const DIFFERENCE_WEIGHT: f64 = 0.3;
+/// The correlation that is allowed for among the terms of one hop.
+const DEPENDENCE: f64 = 0.04;
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -17,7 +32,7 @@ pub struct Mixer {
     pub bands: Vec<Regression>,
     /// All bands together, with a shorter memory.
     overall: Regression,
-    /// The same for the errors as they are heard, not whitened.
+    /// The same for the errors as they are heard, where the loudest frequencies count the most.
     heard: Regression,
     /// The mixing weight of the fast member.
     pub weight: f64,
@@ -36,9 +51,9 @@ pub struct Regression {
 impl Regression {
     fn add(&mut self, memory: f64, new: Self) {
         let sums = [
-            memory * self.cross + new.cross,
+            memory * self.cross + new.cross + TINY,
             memory * self.difference + new.difference + TINY,
-            memory * memory * self.variance + new.variance + TINY,
+            memory * memory * self.variance + new.variance + DEPENDENCE * new.cross * new.cross + TINY,
         ];
         if sums.iter().all(|sum| sum.is_finite()) {
             [self.cross, self.difference, self.variance] = sums;
@@ -50,22 +65,32 @@ impl Regression {
         share((self.cross - standard_errors * self.variance.sqrt()) / self.difference)
     }
 
-    /// The fast member's share, if it is so many standard errors above zero.
+    /// By how many standard errors the fast member's share is above zero.
     fn significance(&self) -> f64 {
         self.cross / self.variance.sqrt()
     }
+
+    /// Makes the sums what they would have been, had the slow member moved `transfer` of the way to the fast one.
+    fn account_for(&mut self, transfer: f64) {
+        self.cross = (1.0 - transfer) * (self.cross - transfer * self.difference);
+        self.difference *= (1.0 - transfer).powi(2);
+        self.variance *= (1.0 - transfer).powi(2);
+    }
 }
 
-/// What a band's regression asks of the members.
-#[derive(Clone, Copy, Debug, Default)]
+/// What a band's regression asks of the slow member.
+#[derive(Clone, Debug, Default)]
 pub struct Verdict {
-    /// The share of the members' difference that is an error of the slow one.
+    pub bins: Range<usize>,
+    /// The share of the gap between the members that is its own error.
     pub doubt: f64,
-    /// How far the slow member moves towards the fast one.
+    /// The largest factor by which doubt may raise its uncertainty, which bounds the harm of a wrong verdict.
+    pub growth: f64,
+    /// How far it moves towards the fast member.
     pub transfer: f64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct MixerScratch<T> {
     transform: Transform<T>,
     spectra: [Vec<Complex<T>>; 2],
@@ -77,6 +102,27 @@ impl<T: Real> MixerScratch<T> {
         let bins = sizes.hop / 2 + 1;
         let (spectra, terms) = ([zeros(bins), zeros(bins)], std::array::from_fn(|_| vec![0.0; bins]));
         Self { transform: Transform::new(sizes.hop), spectra, terms }
+    }
+
+    /// The terms of the regression at each bin, scaled to the power there, for the members' `errors` under `kernel`.
+    #[inline(always)]
+    fn terms(&mut self, errors: [&[T]; 2], kernel: &[T]) -> [&[f64]; 2] {
+        let Self { transform, spectra, terms: [crosses, differences, weights] } = self;
+        for (errors, spectrum) in errors.into_iter().zip(&mut *spectra) {
+            map_pairs(transform.samples(), errors, kernel, |error, kernel| error * kernel);
+            transform.forward(spectrum);
+        }
+        let [fast, slow] = &*spectra;
+        map_pairs(differences, fast, slow, |fast, slow| power(slow - fast));
+        // The fast member's own error must stay out of the weights, or they would favour the bins where it was lucky.
+        map_pairs(crosses, slow, differences, |slow, difference| power(slow) + DIFFERENCE_WEIGHT * difference);
+        smooth::<f64, 5>(weights, crosses);
+        weights.iter_mut().for_each(|weight| *weight = 1.0 / (*weight + TINY));
+        map_pairs(crosses, fast, slow, |fast, slow| (widen(slow) * widen(slow - fast).conj()).re);
+        for terms in [&mut *crosses, &mut *differences] {
+            update(terms, weights, |term, weight| term * weight);
+        }
+        [crosses, differences]
     }
 }
 
@@ -92,67 +138,53 @@ impl Mixer {
     }
 
     /// Those of `bins` that lie in `band`. Low bands are narrow, since that is where the power of sound lies.
-    #[inline(always)]
-    pub fn bins_of(&self, band: usize, bins: usize) -> Range<usize> {
+    fn bins_of(&self, band: usize, bins: usize) -> Range<usize> {
         let edge = |band: usize| bins * band * band / self.bands.len().pow(2);
         edge(band)..edge(band + 1)
     }
 
-    /// Takes the last hop of the fast and the slow member's whitened errors.
-    #[inline(always)]
-    pub fn observe<T: Real>(
-        &mut self,
-        errors: [&[T]; 2],
-        kernel: &[T],
-        colour: &[Complex<T>],
-        scratch: &mut MixerScratch<T>,
-    ) {
-        let MixerScratch { transform, spectra, terms: [crosses, differences, powers] } = scratch;
-        for (errors, spectrum) in errors.into_iter().zip(&mut *spectra) {
-            map_pairs(transform.samples(), errors, kernel, |error, kernel| error * kernel);
-            transform.forward(spectrum);
-        }
-        let [fast, slow] = &*spectra;
-        map_pairs(crosses, fast, slow, |fast, slow| power(fast) + power(slow));
-        smooth::<f64, 5>(powers, crosses);
-        map_pairs(crosses, fast, slow, |fast, slow| (widen(slow) * widen(slow - fast).conj()).re);
-        map_pairs(differences, fast, slow, |fast, slow| power(slow - fast));
+    /// Takes in the newest hop of the members' errors, and sets the mixing weight.
+    #[inline(never)]
+    pub fn observe<T: Real>(&mut self, work: &mut Workspace<T>) {
+        let Workspace { frame, fast, slow, weighting, mixer: scratch, spare_samples: [errors, differences], .. } = work;
+        let (hop, newest) = (frame.sizes.hop, || frame.sizes.window() - frame.sizes.hop..frame.sizes.window());
+        // Short hops need a longer memory to hold as much evidence.
+        let memory = |memory: f64, samples: f64| memory.max(1.0 - hop as f64 / samples);
+        let (kernel, errors, differences) = (&weighting.kernel[newest()], &mut errors[..hop], &mut differences[..hop]);
+        vectorized!(_ => {
+            map_pairs(errors, &slow.errors[newest()], kernel, |error, kernel| error * kernel);
+            map_pairs(differences, &fast.errors[newest()], kernel, |error, kernel| error * kernel);
+            update(differences, errors, |fast, slow| slow - fast);
+            let (cross, difference) = (dot(errors, differences), dot(differences, differences));
+            let level = dot(errors, errors) + DIFFERENCE_WEIGHT * difference;
+            let heard = Regression { cross: cross / level, difference: difference / level, variance: 0.0 };
+            self.heard.add(memory(0.5, 24.0), heard);
 
-        let mut heard = Regression::default();
-        let mut level = TINY;
-        for bin in 0..powers.len() {
-            let gain = power(colour[bin * (colour.len() - 1) / (powers.len() - 1)]);
-            heard.cross += gain * crosses[bin];
-            heard.difference += gain * differences[bin];
-            level += gain * powers[bin];
-        }
-        heard = Regression { cross: heard.cross / level, difference: heard.difference / level, variance: 0.0 };
-        self.heard.add(0.5, heard);
+            let [crosses, differences] = scratch.terms([&fast.whitened[newest()], &slow.whitened[newest()]], kernel);
+            let sums = |crosses: &[f64], differences: &[f64]| Regression { cross: sum(crosses), difference: sum(differences), variance: dot(crosses, crosses) };
+            self.overall.add(memory(0.7, 80.0), sums(crosses, differences));
+            for band in 0..self.bands.len() {
+                let bins = self.bins_of(band, crosses.len());
+                self.bands[band].add(memory(0.85, 100.0), sums(&crosses[bins.clone()], &differences[bins]));
+            }
+        });
+        // A near talker earns the fast member a small share, and a real change a large one.
+        self.weight = share(2.0 * self.heard.share(0.0) - 0.5)
+            * share(self.overall.significance() - NEEDED_FOR_WEIGHT)
+            * self.breadth();
+    }
 
-        for ((cross, difference), power) in crosses.iter_mut().zip(&mut *differences).zip(&*powers) {
-            let weight = 1.0 / (power + TINY);
-            (*cross, *difference) = (*cross * weight, *difference * weight);
+    /// From 0 to 1: whether evidence is left without the band that has the most. A change of the path shows in many
+    /// bands, while a near voice fools the fast member only where its harmonics meet the far one's.
+    fn breadth(&self) -> f64 {
+        if self.bands.len() == 1 {
+            return 1.0;
         }
-        let mut overall = Regression::default();
-        for band in 0..self.bands.len() {
-            let bins = self.bins_of(band, crosses.len());
-            let (crosses, differences) = (&crosses[bins.clone()], &differences[bins]);
-            let new = Regression {
-                cross: sum(crosses),
-                difference: sum(differences),
-                variance: super::arrays::dot(crosses, crosses),
-            };
-            self.bands[band].add(0.8, new);
-            overall = Regression {
-                cross: overall.cross + new.cross,
-                difference: overall.difference + new.difference,
-                variance: overall.variance + new.variance,
-            };
-        }
-        self.overall.add(0.7, overall);
-        let significance =
-            self.bands.iter().map(|band| band.significance()).fold(self.overall.significance(), f64::max);
-        self.weight = self.heard.share(0.0) * share(significance - 2.5);
+        let without = |left_out: usize| {
+            let others = || self.bands.iter().enumerate().filter(|(band, _)| *band != left_out).map(|(_, other)| other);
+            others().map(|other| other.cross).sum::<f64>() / others().map(|other| other.variance).sum::<f64>().sqrt()
+        };
+        share((0..self.bands.len()).map(without).fold(f64::MAX, f64::min) - NEEDED_FOR_BREADTH)
     }
 
     /// Whether the slow member is plainly wrong.
@@ -165,15 +197,20 @@ impl Mixer {
         self.heard.difference - 2.0 * self.heard.cross > 0.7 && self.overall.share(0.0) < 0.3
     }
 
-    /// The verdict on `band`, which the caller must carry out.
-    pub fn judge(&mut self, band: usize) -> Verdict {
-        let regression = &mut self.bands[band];
-        let doubt = regression.share(3.0);
-        let transfer = 0.3 * doubt;
-        // The sums become what they would have been with the slow member in its new place.
-        regression.cross = (1.0 - transfer) * (regression.cross - transfer * regression.difference);
-        regression.difference *= (1.0 - transfer).powi(2);
-        regression.variance *= (1.0 - transfer).powi(2);
-        Verdict { doubt, transfer }
+    /// The verdicts on the bands of a spectrum of `bins`, which the caller must carry out.
+    pub fn judge(&mut self, bins: usize) -> [Verdict; MOST_BANDS] {
+        let breadth = self.breadth();
+        std::array::from_fn(|band| {
+            let bins = self.bins_of(band, bins);
+            let Some(regression) = self.bands.get_mut(band) else { return Verdict::default() };
+            let excess = regression.significance() - NEEDED_FOR_DOUBT;
+            if excess.is_nan() || excess <= 0.0 {
+                return Verdict::default();
+            }
+            let (doubt, transfer) =
+                (regression.share(1.0), breadth * TRANSFER_RATE * regression.share(NEEDED_FOR_TRANSFER));
+            regression.account_for(transfer);
+            Verdict { bins, doubt, growth: (GROWTH_RATE * excess.min(100.0)).exp(), transfer }
+        })
     }
 }

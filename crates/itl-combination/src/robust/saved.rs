@@ -2,13 +2,13 @@
 
 use super::RobustFilter;
 use super::delay::BLOCK;
-use super::filter::State;
+use super::engine::State;
 use itl_core::{Real, Result, check};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 impl<T: Real> Serialize for RobustFilter<T> {
     fn serialize<To: Serializer>(&self, to: To) -> Result<To::Ok, To::Error> {
-        self.state.serialize(to)
+        self.engine.state.serialize(to)
     }
 }
 
@@ -29,16 +29,23 @@ impl<T: Real> State<T> {
         check::within("the delay", self.delay, 0..=self.config.max_delay)?;
         check::within("the fast member's weight", self.ensemble.mixer.weight, 0.0..=1.0)?;
         check::within("the instant member's weight", self.sprinter.weight, 0.0..=1.0)?;
+        check::that(
+            "a frozen filter's sprint",
+            self.sprinter.remaining,
+            !self.is_frozen || self.sprinter.remaining == 0,
+            "0",
+        )?;
         check::all_finite("the fast member's taps", &self.ensemble.fast.taps)?;
         check::all_finite("the slow member's taps", &self.ensemble.slow.taps)
     }
 
-    fn lengths(&self) -> [(&'static str, usize); 13] {
+    fn lengths(&self) -> [(&'static str, usize); 14] {
         let ensemble = &self.ensemble;
         [
             ("the reference's history", self.reference.kept()),
             ("the primary signal's history", self.primary.kept()),
             ("the instant member's taps", self.sprinter.taps.len()),
+            ("the instant member's snapshot", self.sprinter.snapshot.len()),
             ("the fast member's taps", ensemble.fast.taps.len()),
             ("the fast member's uncertainty", ensemble.fast.uncertainty.len()),
             ("the fast member's noise", ensemble.fast.noise.len()),

@@ -1,30 +1,53 @@
-use itl_core::{Complex, Real};
-use realfft::{ComplexToReal, FftNum, RealFftPlanner, RealToComplex};
-use std::{any::Any, fmt, sync::Arc};
+//! Fourier transforms of real signals, as complex ones of half the length.
+//!
+//! realfft does the same, but its last pass is not compiled for the processor's vector instructions, and then takes as
+//! long as the complex transform.
 
-type Plans<T> = (Arc<dyn RealToComplex<T>>, Arc<dyn ComplexToReal<T>>);
+use super::arrays::map;
+use itl_core::{Complex, Real, vectorized};
+use rustfft::{Fft, FftNum, FftPlanner};
+use std::{any::Any, f64::consts::PI, sync::Arc};
 
-/// A real Fourier transform of one even length, with a buffer on each side.
-#[derive(Clone)]
-pub struct Transform<T> {
-    plans: Plans<T>,
-    samples: Vec<T>,
-    spectrum: Vec<Complex<T>>,
-    scratch: Vec<Complex<T>>,
+/// Transforms its first argument into its second, and overwrites the first and the third. Unlike `Fft`, this type does
+/// not spread the bound `FftNum` to its users.
+type Plan<T> = Arc<dyn Fn(&mut [Complex<T>], &mut [Complex<T>], &mut [Complex<T>]) + Send + Sync>;
+
+/// The forward and the inverse plan, and the scratch space that they need.
+fn plans<T: FftNum>(len: usize) -> (Box<dyn Any>, usize) {
+    let mut planner = FftPlanner::<T>::new();
+    let ffts = [planner.plan_fft_forward(len), planner.plan_fft_inverse(len)];
+    let scratch = ffts[0].get_outofplace_scratch_len().max(ffts[1].get_outofplace_scratch_len());
+    let plan = |fft: Arc<dyn Fft<T>>| -> Plan<T> {
+        Arc::new(move |input, output, scratch| fft.process_outofplace_with_scratch(input, output, scratch))
+    };
+    (Box::new(ffts.map(plan)), scratch)
 }
 
-fn plan<T: FftNum>(len: usize) -> Box<dyn Any> {
-    let mut planner = RealFftPlanner::<T>::new();
-    Box::new((planner.plan_fft_forward(len), planner.plan_fft_inverse(len)))
+/// A transform of one even length, with a buffer on each side.
+#[derive(Clone)]
+pub struct Transform<T> {
+    plans: [Plan<T>; 2],
+    /// `-j exp(-j ω)` at each bin.
+    twiddles: Vec<Complex<T>>,
+    samples: Vec<T>,
+    spectrum: Vec<Complex<T>>,
+    /// The even samples as real parts and the odd ones as imaginary parts, and the spectrum of that.
+    pairs: [Vec<Complex<T>>; 2],
+    scratch: Vec<Complex<T>>,
 }
 
 impl<T: Real> Transform<T> {
     pub fn new(len: usize) -> Self {
-        // Going through `Any` keeps the bound `FftNum` out of our signatures.
-        let plans = if T::IS_SINGLE { plan::<f32>(len) } else { plan::<f64>(len) };
-        let plans: Plans<T> = *plans.downcast().expect("a real sample is f32 or f64");
-        let scratch = zeros(plans.0.get_scratch_len().max(plans.1.get_scratch_len()));
-        Self { plans, samples: vec![T::ZERO; len], spectrum: zeros(len / 2 + 1), scratch }
+        let half = len / 2;
+        let (plans, scratch) = if T::IS_SINGLE { plans::<f32>(half) } else { plans::<f64>(half) };
+        Self {
+            plans: *plans.downcast().expect("a real sample is f32 or f64"),
+            twiddles: (0..=half).map(|bin| narrow(Complex::cis(-PI * (0.5 + bin as f64 / half as f64)))).collect(),
+            samples: vec![T::ZERO; len],
+            spectrum: zeros(half + 1),
+            pairs: [zeros(half), zeros(half + 1)],
+            scratch: zeros(scratch),
+        }
     }
 
     /// The input of [`forward`](Self::forward), which must be written in full each time.
@@ -39,8 +62,16 @@ impl<T: Real> Transform<T> {
         &mut self.spectrum
     }
 
+    #[inline(never)]
     pub fn forward(&mut self, spectrum: &mut [Complex<T>]) {
-        self.plans.0.process_with_scratch(&mut self.samples, spectrum, &mut self.scratch).expect("the lengths match");
+        let Self { plans: [plan, _], twiddles, samples, pairs: [pairs, tangled], scratch, .. } = self;
+        let half = pairs.len();
+        vectorized!(_ => {
+            map(pairs, samples.as_chunks().0, |[even, odd]| Complex::new(even, odd));
+            plan(pairs, &mut tangled[..half], scratch);
+            tangled[half] = tangled[0];
+            butterflies(spectrum, tangled, twiddles, |sum, difference, twiddle| (sum + twiddle * difference) * T::of(0.5));
+        });
     }
 
     /// The spectrum of `samples` followed by zeros.
@@ -51,11 +82,16 @@ impl<T: Real> Transform<T> {
     }
 
     /// The samples, times their number.
+    #[inline(never)]
     pub fn inverse(&mut self) -> &mut [T] {
-        self.spectrum[0].im = T::ZERO;
-        self.spectrum[self.samples.len() / 2].im = T::ZERO;
-        let Self { plans, samples, spectrum, scratch } = self;
-        plans.1.process_with_scratch(spectrum, samples, scratch).expect("the lengths match");
+        let Self { plans: [_, plan], twiddles, samples, spectrum, pairs: [pairs, tangled], scratch } = self;
+        let half = pairs.len();
+        (spectrum[0].im, spectrum[half].im) = (T::ZERO, T::ZERO);
+        vectorized!(_ => {
+            butterflies(&mut tangled[..half], spectrum, twiddles, |sum, difference, twiddle| sum + twiddle.conj() * difference);
+            plan(&mut tangled[..half], pairs, scratch);
+            map(samples.as_chunks_mut().0, pairs, |pair| [pair.re, pair.im]);
+        });
         samples
     }
 
@@ -66,9 +102,19 @@ impl<T: Real> Transform<T> {
     }
 }
 
-impl<T> fmt::Debug for Transform<T> {
-    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
-        write!(to, "Transform({})", self.samples.len())
+/// Sets each of `targets` from the sum and the difference of its bin and the conjugate of the mirrored bin.
+#[inline(always)]
+fn butterflies<T: Real>(
+    targets: &mut [Complex<T>],
+    bins: &[Complex<T>],
+    twiddles: &[Complex<T>],
+    join: impl Fn(Complex<T>, Complex<T>, Complex<T>) -> Complex<T>,
+) {
+    let len = targets.len();
+    let (own, mirrored, twiddles) = (&bins[..len], &bins[bins.len() - len..], &twiddles[..len]);
+    for at in 0..len {
+        let mirror = mirrored[len - 1 - at].conj();
+        targets[at] = join(own[at] + mirror, own[at] - mirror, twiddles[at]);
     }
 }
 

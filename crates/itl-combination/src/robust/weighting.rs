@@ -3,16 +3,27 @@
 //! Errors are whitened first. A click then stands out from a rumble or a voice, and cutting it out does not spread
 //! those over the spectrum.
 
-use super::arrays::{dot, map, map_pairs, sum, update};
+use super::arrays::{at_most, dot, map, map_pairs, sum, sum_of_magnitudes, sum_pairs, update};
 use super::config::Sizes;
+use super::transform::narrow;
 use itl_core::simd::{self, MOST_LANES, Select, Simd, SimdBase, Vector};
-use itl_core::{Complex, Real};
+use itl_core::{Complex, Real, vectorized};
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 /// The order of the whitening filter, which uses up as many errors at the start of the window.
 const ORDER: usize = 2;
+/// The fewest errors that the whitener is fitted to. Shorter windows share theirs.
+const WHITENER_MEMORY: f64 = 128.0;
+/// The errors that share one kernel width.
+const STRETCH: usize = 64;
 /// The standard deviation of a Gaussian over the geometric mean of its magnitude.
 const DEVIATION_PER_GEOMETRIC_MEAN: f64 = 1.887;
+/// The width of the kernel, in deviations.
+const KERNEL_WIDTH: f64 = 3.5;
+/// A stretch is weighted down from this many times the window's power on.
+const LOUD_STRETCH: f64 = 1.5;
+/// The share of the window that the taper covers.
+const TAPER: f64 = 0.15;
 
 #[derive(Clone, Debug)]
 pub struct Weighting<T> {
@@ -39,10 +50,9 @@ impl<T: Real> Weighting<T> {
     pub fn new(sizes: Sizes) -> Self {
         let window = sizes.window();
         let padded = vec![T::ZERO; window.next_multiple_of(MOST_LANES)];
-        let fade = |at: usize| ((at as f64 + 0.5) / (0.3 * window as f64)).min(1.0);
-        let unit_delay: Vec<_> = (0..sizes.bins())
-            .map(|bin| super::transform::narrow(Complex::cis(-TAU * bin as f64 / sizes.frame as f64)))
-            .collect();
+        let fade = |at: usize| ((at as f64 + 0.5) / (TAPER * window as f64)).min(1.0);
+        let unit_delay: Vec<_> =
+            (0..sizes.bins()).map(|bin| narrow(Complex::cis(-TAU * bin as f64 / sizes.frame as f64))).collect();
         Self {
             whitener: [T::ZERO; ORDER],
             kernel: padded.clone(),
@@ -53,50 +63,61 @@ impl<T: Real> Weighting<T> {
             taper: (0..window).map(|at| T::of((FRAC_PI_2 * fade(at)).sin().powi(2))).collect(),
             unit_delay,
             errors: padded,
-            deviations: vec![0.0; window.div_ceil(stretch())],
+            deviations: vec![0.0; window.div_ceil(STRETCH)],
         }
     }
 
     /// Derives everything from a window of `errors`, in which zero means unobserved. Returns whether any was observed.
     #[inline(always)]
-    pub fn fit<S: Simd>(&mut self, simd: S, errors: &[T]) -> bool {
+    pub fn fit(&mut self, errors: &[T], correlations: &mut [f64; ORDER]) -> bool {
         let window = errors.len();
         self.errors[..window].copy_from_slice(errors);
-        if self.fit_kernel(simd).is_none() {
+        if self.fit_kernel().is_none() {
             return false;
         }
         update(&mut self.errors, &self.kernel, |error, kernel| error * kernel);
-        self.fit_whitener(window);
+        self.fit_whitener(window, correlations);
         whiten(self.whitener, &mut self.errors[..window], errors);
-        let Some(deviation) = self.fit_kernel(simd) else { return false };
+        let Some(deviation) = self.fit_kernel() else { return false };
 
         map_pairs(&mut self.tapered, &self.kernel, &self.taper, |kernel, taper| kernel * taper);
-        let stretches = self.cautious.chunks_mut(stretch()).zip(self.tapered.chunks(stretch()));
+        let stretches = self.cautious.chunks_mut(STRETCH).zip(self.tapered.chunks(STRETCH));
         for ((cautious, tapered), local) in stretches.zip(&self.deviations) {
-            let weight = T::of((2.0 * (deviation / local).powi(2)).min(1.0));
+            let weight = T::of((LOUD_STRETCH * (deviation / local).powi(2)).min(1.0));
             map(cautious, tapered, |tapered| tapered * weight);
         }
         true
     }
 
-    /// Whitens a window of errors, and applies the kernel.
+    /// Whitens a window of errors.
     #[inline(always)]
     pub fn whiten(&self, whitened: &mut [T], errors: &[T]) {
         whiten(self.whitener, whitened, errors);
     }
 
+    /// The energy of a window of `whitened` errors, without their outliers.
+    #[inline(never)]
+    pub fn energy(&self, whitened: &[T]) -> f64 {
+        let energy =
+            vectorized!(_ => sum_pairs(whitened, &self.kernel, |error, kernel| (error * kernel) * (error * kernel)));
+        at_most(energy, f64::MAX)
+    }
+
     /// Sets the kernel and the local deviations, and returns the deviation of the whole window.
+    #[inline(never)]
+    fn fit_kernel(&mut self) -> Option<f64> {
+        vectorized!(simd => self.fit_kernel_with(simd))
+    }
+
     #[inline(always)]
-    fn fit_kernel<S: Simd>(&mut self, simd: S) -> Option<f64> {
+    fn fit_kernel_with<S: Simd>(&mut self, simd: S) -> Option<f64> {
         let lanes = <Vector<T, S>>::LEN;
         let [zero, one]: [Vector<T, S>; 2] = [simd::constant(simd, 0.0), simd::constant(simd, 1.0)];
         // The geometric mean resists outliers almost as the median does, and needs no sorting.
         let (mut all_logarithms, mut all_counts) = (0.0, 0.0);
         // Logarithms are taken of ratios, so that their rounding does not depend on the scale.
-        let unit = T::of(
-            self.errors.len() as f64 / super::arrays::sum_pairs(&self.errors, &self.errors, |error, _| error.abs()),
-        );
-        for (errors, deviation) in self.errors.chunks(stretch()).zip(&mut self.deviations) {
+        let unit = T::of(self.errors.len() as f64 / sum_of_magnitudes(&self.errors));
+        for (errors, deviation) in self.errors.chunks(STRETCH).zip(&mut self.deviations) {
             let (mut logarithms, mut counts) = (zero, zero);
             for errors in errors.chunks_exact(lanes) {
                 let magnitude = simd::load::<S, Vector<T, S>>(simd, errors, 0).abs() * unit;
@@ -111,10 +132,10 @@ impl<T: Real> Weighting<T> {
         let deviation_of = |logarithm: f64| DEVIATION_PER_GEOMETRIC_MEAN * logarithm.exp() / unit.as_f64();
         let overall = Some(deviation_of(all_logarithms / all_counts)).filter(|deviation| deviation.is_normal())?;
 
-        let stretches = self.errors.chunks(stretch()).zip(self.kernel.chunks_mut(stretch()));
+        let stretches = self.errors.chunks(STRETCH).zip(self.kernel.chunks_mut(STRETCH));
         for ((errors, kernel), deviation) in stretches.zip(&mut self.deviations) {
             *deviation = deviation_of(*deviation).max(overall);
-            let per_width = T::of(1.0 / (4.0 * *deviation));
+            let per_width = T::of(1.0 / (KERNEL_WIDTH * *deviation));
             for (errors, kernel) in errors.chunks_exact(lanes).zip(kernel.chunks_exact_mut(lanes)) {
                 let ratio = simd::load::<S, Vector<T, S>>(simd, errors, 0) * per_width;
                 let exponent = ratio * ratio * T::of(-0.5);
@@ -128,13 +149,17 @@ impl<T: Real> Weighting<T> {
 
     /// Linear prediction of second order.
     #[inline(always)]
-    fn fit_whitener(&mut self, window: usize) {
+    fn fit_whitener(&mut self, window: usize, correlations: &mut [f64; ORDER]) {
         let errors = &self.errors[..window];
         let energy = dot(errors, errors);
         self.power = energy / sum(&self.kernel);
-        // A little white noise keeps the zeros off the unit circle.
-        let (first, second) =
-            (dot(&errors[1..], errors) / (1.0001 * energy), dot(&errors[2..], errors) / (1.0001 * energy));
+        let rate = (window as f64 / WHITENER_MEMORY).min(1.0);
+        for (lag, correlation) in (1..).zip(&mut *correlations) {
+            // A little white noise keeps the zeros off the unit circle.
+            let new = dot(&errors[lag..], errors) / (1.0001 * energy);
+            *correlation = if new.is_finite() { (1.0 - rate) * *correlation + rate * new } else { 0.0 };
+        }
+        let [first, second] = *correlations;
         let reflection = (first * first - second) / (1.0 - first * first);
         let whitener = if reflection.abs() < 1.0 { [-first * (1.0 + reflection), reflection] } else { [0.0; ORDER] };
         self.whitener = whitener.map(T::of);
@@ -144,11 +169,6 @@ impl<T: Real> Weighting<T> {
             response.conj() * response.norm_sqr().recip()
         });
     }
-}
-
-/// The samples that share one kernel width.
-fn stretch() -> usize {
-    64
 }
 
 #[inline(always)]
