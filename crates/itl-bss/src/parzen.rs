@@ -253,3 +253,41 @@ impl<W: Working> Scores<W> {
         squares.reduce_sum().as_f64()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entropy_and_scores_match_a_plain_prototype_near_and_beyond_reach() {
+        let cases = [
+            (
+                &[0.9, -3.6, 2.25, 6.3, -1.2, 0.0, -4.95, 2.7][..],
+                2.609854079969126,
+                &[
+                    -0.026414047223,
+                    -0.0122479008,
+                    0.269288585098,
+                    0.244955392423,
+                    -0.222418399758,
+                    -0.151613399164,
+                    -0.493110046786,
+                    0.383048880034,
+                ][..],
+            ),
+            (
+                &[0.3, -1.1, 2.2, 0.9, 40.3, -5000.0][..],
+                2.594764015127236,
+                &[-0.103116468696, -0.65301024114, 0.647911277132, 0.106403250195, 0.00025131629, 0.0][..],
+            ),
+        ];
+        for (values, entropy, scores) in cases {
+            let mut tile = Tile::<f64>::zeros(1, values.len());
+            tile.rows[0][..values.len()].copy_from_slice(values);
+            let density = Density::of_outputs(&Tiles(vec![tile.clone()]), &DMatrix::identity(1, 1)).remove(0);
+            assert!((density.entropy() - entropy).abs() < 1e-9);
+            density.scores().apply(&mut tile.rows[0], values.len());
+            assert!(tile.rows[0].iter().zip(scores).all(|(found, expected)| (found - expected).abs() < 1e-9));
+        }
+    }
+}

@@ -1,6 +1,9 @@
 //! Cheng & Tang's separation of two sources.
 
-use crate::{Model, Signals, Status, model::separation_model, signals::Source, whitening::symmetric_whitening};
+use crate::{
+    Model, Signals, Status, gaussianity::gaussian_outputs, model::separation_model, signals::Source,
+    whitening::symmetric_whitening,
+};
 use itl_core::{Complex64, Real, Result, Width, check, quick_independence_measure};
 use nalgebra::DMatrix;
 
@@ -70,36 +73,41 @@ impl CorrentropyRotation {
         quick_independence_measure(&blend(cosine, sine), &blend(-sine, cosine), Width::pairwise(self.bandwidth)?)
     }
 
-    fn fit_source(&self, source: &dyn Source) -> Result<Model<Complex64>> {
-        check::positive("step_size", self.step_size)?;
-        check::positive("probe_angle", self.probe_angle)?;
+    /// The angles of the descent on two white signals, from the start to the last.
+    pub fn angles(&self, white: [&[f64]; 2]) -> Result<Vec<f64>> {
+        let mut step_size = check::positive("step_size", self.step_size)?;
+        let probe = check::positive("probe_angle", self.probe_angle)?;
         check::positive("tolerance", self.tolerance)?;
         check::within("max_iterations", self.max_iterations, 1..=100_000)?;
+        let (mut angles, mut last_slope) = (vec![self.start_angle], 0.0);
+        while angles.len() <= self.max_iterations && !self.has_settled(&angles) {
+            let angle = angles[angles.len() - 1];
+            let slope = (self.cost(white, angle + probe)? - self.cost(white, angle)?) / probe;
+            if slope * last_slope < 0.0 {
+                step_size /= 2.0;
+            }
+            angles.push(check::finite("the angle", angle - step_size * slope)?);
+            last_slope = slope;
+        }
+        Ok(angles)
+    }
+
+    fn has_settled(&self, angles: &[f64]) -> bool {
+        matches!(angles, [.., before, last] if (last - before).abs() < self.tolerance)
+    }
+
+    fn fit_source(&self, source: &dyn Source) -> Result<Model<Complex64>> {
         check::that("the number of channels", source.shape().0, source.shape().0 == 2, "2")?;
         let mut whitening = symmetric_whitening::<f64>(source)?;
         check::that("the rank of the recording", whitening.rank, whitening.rank == 2, "2")?;
         let tiles = whitening.apply::<f64>(source, None);
         let white: [Vec<f64>; 2] = [0, 1].map(|row| tiles.row(row).collect());
 
-        let (angle, status, iterations) = self.descend([&white[0], &white[1]])?;
-        let (sine, cosine) = angle.sin_cos();
-        whitening.append(&DMatrix::from_row_slice(2, 2, &[cosine, sine, -sine, cosine]))?;
-        Ok(separation_model(whitening, status, iterations, &[]))
-    }
-
-    /// The last angle, why it is the last, and the number of steps.
-    fn descend(&self, white: [&[f64]; 2]) -> Result<(f64, Status, usize)> {
-        let (mut angle, mut step_size, mut last_slope) = (self.start_angle, self.step_size, 0.0);
-        for iteration in 1..=self.max_iterations {
-            let slope = (self.cost(white, angle + self.probe_angle)? - self.cost(white, angle)?) / self.probe_angle;
-            if slope * last_slope < 0.0 {
-                step_size /= 2.0;
-            }
-            (angle, last_slope) = (check::finite("the angle", angle - step_size * slope)?, slope);
-            if (step_size * slope).abs() < self.tolerance {
-                return Ok((angle, Status::Converged, iteration));
-            }
-        }
-        Ok((angle, Status::IterationLimit, self.max_iterations))
+        let angles = self.angles([&white[0], &white[1]])?;
+        let (sine, cosine) = angles[angles.len() - 1].sin_cos();
+        let rotation = DMatrix::from_row_slice(2, 2, &[cosine, sine, -sine, cosine]);
+        whitening.append(&rotation)?;
+        let status = if self.has_settled(&angles) { Status::Converged } else { Status::IterationLimit };
+        Ok(separation_model(whitening, status, angles.len() - 1, &gaussian_outputs(&tiles, &rotation, 1)))
     }
 }

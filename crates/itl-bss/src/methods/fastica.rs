@@ -48,8 +48,8 @@ fn arbitrary_start(size: usize) -> DMatrix<f64> {
 
 /// Enough samples of a long recording for the first iterations, which only look for the right basin.
 fn white_excerpt<W: Working>(data: &Tiles<W>) -> Option<Tiles<W>> {
-    let count = (200 * data.rows()).max(2048);
-    let mut excerpt = (data.samples() >= 4 * count).then(|| data.thinned(count))?;
+    let count = (200 * data.rows()).max(2048).min(data.samples() / 4);
+    let mut excerpt = (count >= (80 * data.rows()).max(2048)).then(|| data.thinned(count))?;
     // The rule needs exact whiteness. An excerpt that misses a rare source altogether is of no use.
     excerpt.transform(&inverse_root(excerpt.second_moments()).ok()?);
     Some(excerpt)

@@ -16,6 +16,8 @@ use nalgebra::{DMatrix, DVector};
 
 /// The least eigenvalue that the preconditioner may have.
 const LEAST_CURVATURE: f64 = 0.01;
+/// A source on the border between the two kinds would change sides for ever.
+const MOST_SIGN_CHANGES: usize = 20;
 
 pub fn separate<W: Working>(
     data: &Tiles<W>,
@@ -37,13 +39,14 @@ struct Likelihood<'a, W> {
     config: PicardConfig,
     /// One for a super-Gaussian source, minus one for a sub-Gaussian one.
     signs: DVector<f64>,
+    sign_changes: Vec<usize>,
     /// One pass gives the loss and its derivatives, since the first step tried is nearly always taken.
     last: Option<Statistics>,
 }
 
 impl<'a, W: Working> Likelihood<'a, W> {
     fn new(data: &'a Tiles<W>, config: PicardConfig) -> Self {
-        Self { data, config, signs: DVector::repeat(data.rows(), 1.0), last: None }
+        Self { data, config, signs: DVector::repeat(data.rows(), 1.0), sign_changes: vec![0; data.rows()], last: None }
     }
 
     /// The weight of the Gaussian term, without which `+log cosh` would be no density. Rotations do not change it.
@@ -71,13 +74,14 @@ impl<W: Working> Objective for Likelihood<'_, W> {
         let (size, slopes) = (unmixing.nrows(), found.means.column(0));
         let (moments, covariance) = (&found.cross * unmixing.transpose(), unmixing * unmixing.transpose());
 
-        let mut new_loss = None;
-        let signs =
-            DVector::from_fn(size, |row, _| (slopes[row] * covariance[(row, row)] - moments[(row, row)]).signum());
-        if self.config.extended && signs != self.signs {
-            self.signs = signs;
-            new_loss = Some(self.loss_from(&found, unmixing));
+        let mut has_changed = false;
+        for (row, (sign, changes)) in self.signs.iter_mut().zip(&mut self.sign_changes).enumerate() {
+            let is_wrong = *sign * (slopes[row] * covariance[(row, row)] - moments[(row, row)]) < 0.0;
+            if self.config.extended && is_wrong && *changes < MOST_SIGN_CHANGES {
+                (*sign, *changes, has_changed) = (-*sign, *changes + 1, true);
+            }
         }
+        let new_loss = has_changed.then(|| self.loss_from(&found, unmixing));
         let moments = scale_rows(moments, |row| self.signs[row]);
 
         if self.config.orthogonal {

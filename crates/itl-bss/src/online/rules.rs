@@ -25,7 +25,7 @@ pub struct Update<'a> {
 
 /// Makes the outputs uncorrelated and of unit variance: `B += μ (I - y yᵀ) B`, step 2 of Lu & Chu (2014).
 ///
-/// It costs O(n²) a sample. Speech needs a step as small as 1e-5, or the matrix follows each syllable.
+/// It costs O(n²) a sample. Speech needs a step of 1e-5 or less, or the matrix follows each phrase.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct AdaptiveWhitening {

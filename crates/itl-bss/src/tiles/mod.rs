@@ -148,8 +148,7 @@ impl<W: Working> Tiles<W> {
     /// Replaces the signals by the square `matrix` times them.
     pub fn transform(&mut self, matrix: &DMatrix<f64>) {
         let (weights, rows) = (Weights::new(matrix), self.rows());
-        let run = pieces(self.0.len(), rows).next().map_or(1, |piece| piece.len());
-        parallel::map(self.0.chunks_mut(run), |tiles| {
+        parallel::map(pieces_of(&mut self.0, rows), |(_, tiles)| {
             let mut spare = Tile::zeros(rows, 0);
             for tile in tiles {
                 W::multiply(&weights, tile, &mut spare);
@@ -208,6 +207,11 @@ pub fn pieces(tiles: usize, rows: usize) -> impl Iterator<Item = Range<usize>> {
     let affordable = 1 << (tiles * TILE / least_samples).max(1).ilog2();
     let count = affordable.min((tiles / 128).max(32)).min(tiles);
     (0..count).map(move |piece| (piece * tiles).div_ceil(count)..((piece + 1) * tiles).div_ceil(count))
+}
+
+/// The [`pieces`] of `tiles`, each with its tiles.
+pub fn pieces_of<W>(mut tiles: &mut [Tile<W>], rows: usize) -> impl Iterator<Item = (Range<usize>, &mut [Tile<W>])> {
+    pieces(tiles.len(), rows).map_while(move |piece| tiles.split_off_mut(..piece.len()).map(|run| (piece, run)))
 }
 
 /// The sum of the jobs' results, in their order.

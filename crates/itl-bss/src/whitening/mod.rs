@@ -9,7 +9,7 @@ pub use symmetric::{symmetric_whitening, whiten};
 use crate::{
     algebra::{Field, eigen, field_as_real, hermitian_covariance, inverse, scale_columns, scale_rows},
     signals::{RECORDING, Source},
-    tiles::{TILE, Tile, Tiles, Weights, Working, pieces},
+    tiles::{Row, TILE, Tile, Tiles, Weights, Working, pieces_of},
 };
 use itl_core::{Error, Result, check, parallel, vectorized};
 use nalgebra::DMatrix;
@@ -114,27 +114,29 @@ impl<F: Field> Whitening<F> {
         let mut affine = forward.insert_column(rows, 0.0);
         affine.set_column(rows, &shift);
         let weights = Weights::new(&affine);
-        let runs = parallel::map(pieces(samples.div_ceil(TILE), rows), |piece| {
+        // Threads that grow the heap side by side hold each other up, so the memory is reserved first.
+        let mut tiles: Vec<Tile<W>> =
+            (0..samples.div_ceil(TILE)).map(|_| Tile { rows: Vec::with_capacity(affine.nrows()), len: 0 }).collect();
+        parallel::map(pieces_of(&mut tiles, rows), |(piece, tiles)| {
             let (mut input, mut white) = (Tile::zeros(rows + 1, 0), Tile::zeros(affine.nrows(), 0));
-            let whiten = |index| {
+            for (index, tile) in piece.zip(tiles) {
                 self.moments.units.read(source, index, limit, &mut input);
                 f64::multiply(&weights, &input, &mut white);
-                rounded(&white)
-            };
-            piece.map(whiten).collect::<Vec<_>>()
+                round(&white, tile);
+            }
         });
-        Tiles(runs.into_iter().flatten().collect())
+        Tiles(tiles)
     }
 }
 
-fn rounded<W: Working>(tile: &Tile<f64>) -> Tile<W> {
-    let mut rounded = Tile::zeros(tile.rows.len(), tile.len);
-    vectorized!(_ => for (to, from) in rounded.rows.iter_mut().zip(&tile.rows) {
-        for (to, &from) in to[..tile.len].iter_mut().zip(from.iter()) {
+fn round<W: Working>(exact: &Tile<f64>, rounded: &mut Tile<W>) {
+    rounded.len = exact.len;
+    rounded.rows.resize(exact.rows.len(), Row::zeros());
+    vectorized!(_ => for (to, from) in rounded.rows.iter_mut().zip(&exact.rows) {
+        for (to, &from) in to[..exact.len].iter_mut().zip(from.iter()) {
             *to = W::of(from);
         }
     });
-    rounded
 }
 
 #[cfg(test)]

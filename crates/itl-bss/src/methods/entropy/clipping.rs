@@ -36,10 +36,20 @@ impl<W: Working> Clipped<W> {
             applied = root * applied;
             rounds += 1;
             if settled || rounds == MOST_ROUNDS {
-                data.0.iter_mut().zip(&factors.0).for_each(|(tile, factors)| tile.scale_samples(&factors.rows[0]));
-                return Ok((Self { data, factors }, applied));
+                return Ok((Self::by(data, factors), applied));
             }
         }
+    }
+
+    /// Clips `data`, which is about white already.
+    pub fn new(data: Tiles<W>) -> Self {
+        let factors = clipping_factors(&data);
+        Self::by(data, factors)
+    }
+
+    fn by(mut data: Tiles<W>, factors: Tiles<W>) -> Self {
+        data.0.iter_mut().zip(&factors.0).for_each(|(tile, factors)| tile.scale_samples(&factors.rows[0]));
+        Self { data, factors }
     }
 
     /// The share of the samples that would still be clipped `gain` times as far out.
@@ -68,7 +78,7 @@ impl<W: Working> Clipped<W> {
 /// The factors that clip at one and a half times the radius that holds nine samples in ten.
 fn clipping_factors<W: Working>(data: &Tiles<W>) -> Tiles<W> {
     let mut factors = Tiles(data.map(|tiles| tiles.iter().map(radii).collect::<Vec<_>>()).concat());
-    let mut all: Vec<f64> = factors.row(0).map(W::as_f64).collect();
+    let mut all: Vec<f64> = factors.thinned(1 << 14).row(0).map(W::as_f64).collect();
     // Where nine in ten lie at the centre, the mean still tells the size of the rest.
     let floor = 0.1 * all.iter().map(|radius| radius.min(100.0)).sum::<f64>() / all.len() as f64;
     let limit = W::of(floor.max(1.5 * quantile(&mut all, 0.9)));

@@ -59,7 +59,7 @@ pub fn separate<W: Working>(
 ) -> Result<Separation<W>> {
     data.remove(&surplus_silence(&data));
     let mut whitening = DMatrix::identity(data.rows(), data.rows());
-    let mut restarts = 0;
+    let (mut restarts, mut is_contaminated) = (0, false);
     let (mut clipped, mut unmixing, mut outliers) = loop {
         let (mut clipped, correction) = Clipped::whiten(data)?;
         whitening = correction * whitening;
@@ -69,6 +69,7 @@ pub fn separate<W: Working>(
         };
         let unmixing = search(&clipped.data, start, monitor);
         let outliers = relax_and_reject(&mut clipped, &unmixing)?;
+        is_contaminated |= outliers.dominate;
         if outliers.broad_share < MISLEADING_SHARE || restarts == MOST_RESTARTS || monitor.halt().is_some() {
             break (clipped, unmixing, outliers);
         }
@@ -80,6 +81,10 @@ pub fn separate<W: Working>(
     while clipped.share_beyond(1.0) > 0.0 {
         unmixing = descend_roughly(&clipped.data, unmixing, monitor);
         outliers = relax_and_reject(&mut clipped, &unmixing)?;
+    }
+
+    if is_contaminated {
+        clipped = Clipped::new(clipped.data);
     }
 
     // More samples support narrower kernels.

@@ -13,6 +13,8 @@ pub struct Outliers {
     pub positions: Vec<usize>,
     /// The share of all samples that are extreme in most outputs.
     pub broad_share: f64,
+    /// Whether they are so many that the extreme samples that remain are probably outliers too, lying along one source.
+    pub dominate: bool,
     /// Whether real bursts fill several outputs too often for chance, so that the sources cannot all be independent.
     pub has_shared_bursts: bool,
 }
@@ -27,7 +29,8 @@ impl Outliers {
         let suspects = (0..extremes.len()).filter(|&at| extremes[at] >= (size / 4).max(2));
         let (bursts, mut positions): (Vec<usize>, Vec<usize>) = suspects.partition(|&at| lasts(at) && !is_broad(at));
         let are_real = leave_a_direction_alone(data, &bursts)?;
-        let has_shared_bursts = are_real && 5 * bursts.len() > extremes.iter().filter(|&&count| count > 0).count();
+        let extreme = extremes.iter().filter(|&&count| count > 0).count();
+        let has_shared_bursts = are_real && 5 * bursts.len() > extreme;
         if !are_real {
             positions.extend(bursts);
             positions.sort_unstable();
@@ -36,7 +39,8 @@ impl Outliers {
             positions.clear();
         }
         let broad = positions.iter().filter(|&&at| extremes[at] > size / 2).count();
-        Ok(Self { positions, broad_share: broad as f64 / data.samples() as f64, has_shared_bursts })
+        let dominate = 3 * broad > extreme - positions.len();
+        Ok(Self { positions, dominate, broad_share: broad as f64 / data.samples() as f64, has_shared_bursts })
     }
 }
 

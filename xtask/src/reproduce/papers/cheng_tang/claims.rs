@@ -5,7 +5,7 @@ use crate::reproduce::report::{Claim, Measured, Verdict};
 use crate::statistics::{mean, median, quantile};
 
 pub fn all(found: &Findings) -> Vec<Claim> {
-    let [clean, noisy, noisiest] = [0, 1, 2].map(|noise| &found.with_uniform[noise][..]);
+    let [clean, noisiest] = [0, 2].map(|noise| &found.with_uniform[noise][..]);
     vec![
         least_near_zero(found),
         one_minimum(found),
@@ -13,7 +13,7 @@ pub fn all(found: &Findings) -> Vec<Claim> {
         width_hardly_matters(found),
         longer_is_better(clean),
         beats_fpica(clean[USUAL]),
-        ahead_in_noise(clean[USUAL], noisy[USUAL]),
+        ahead_in_noise(clean[USUAL], found.close_call),
         level_in_strong_noise(noisiest),
         same_with_chirp(found),
         like_kurtosis(found),
@@ -131,7 +131,7 @@ fn ahead_in_noise(clean: Ratios, noisy: Ratios) -> Claim {
         id: "CT7",
         statement: "At an SNR of 30 dB it is much worse, yet still ahead near 1000 samples.",
         measured: rivals(noisy),
-        check: "It loses at least 10 dB. Holds if it leads both kinds of FastICA; with change if only FPICA.",
+        check: "Over 3000 trials it loses 10 dB or more. Holds if it leads both kinds of FastICA; with change if only FPICA.",
         verdict: if is_much_worse { lead(noisy, 0.0) } else { Verdict::DoesNotHold },
         documented: Verdict::HoldsWithChange,
         remark: "Ahead of FPICA alone, and by a fraction of a decibel.",

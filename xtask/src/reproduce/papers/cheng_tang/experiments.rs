@@ -123,6 +123,8 @@ pub struct Findings {
     /// Mean ratios by noise and by length.
     pub with_uniform: Vec<Vec<Ratios>>,
     pub with_chirp: Vec<Vec<Ratios>>,
+    /// At an SNR of 30 dB and the usual length. The lead there is so small that it takes ten times the trials to see.
+    pub close_call: Ratios,
     /// For two Laplace and for two uniform sources: the mean ratios, and that of the library's default.
     pub alike: Vec<(Ratios, f64)>,
 }
@@ -156,8 +158,11 @@ impl Findings {
             let (ratios, defaults): (Vec<_>, Vec<_>) = trials.into_iter().unzip();
             (Ratios::mean(&ratios), mean(defaults))
         };
+        let close_call =
+            trials.run("noise", 10 * TRIALS, |rng| Scene::new(OPPOSITE, SAMPLES, NOISES[1], rng)?.compare())?;
         Ok(Self {
             costs,
+            close_call: Ratios::mean(&close_call),
             example: examples.remove(0),
             single_runs: by_width[0][3].clone(),
             by_width: by_width.into_iter().map(|widths| widths.into_iter().map(mean).collect()).collect(),

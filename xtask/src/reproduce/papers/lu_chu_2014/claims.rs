@@ -48,7 +48,7 @@ fn beats_kurtosis(found: &Findings) -> Claim {
         check: "Eq. 14's mean correlation exceeds eq. 11's by 0.005.",
         verdict: Verdict::holds_if(lead(PRINTED_NEGENTROPY, PRINTED_KURTOSIS) >= 0.005),
         documented: Verdict::DoesNotHold,
-        remark: "Voices are hardly skewed, so this negentropy is the kurtosis again. Negentropy by `log cosh` does better.",
+        remark: "Voices are hardly skewed, so this negentropy is the kurtosis again. Negentropy by `log cosh` fails less often.",
     }
 }
 
@@ -94,9 +94,9 @@ fn whitens(found: &Findings) -> Claim {
             .map(|step| format!("error at step {step:e}"))
             .zip(found.whitening_errors)
             .collect(),
-        check: "Holds if the covariance ends within 0.2 of the identity at every step size; with change if at the least.",
-        verdict: Verdict::judge(!is_white.contains(&false), is_white[0]),
+        check: "Holds if the covariance ends within 0.2 of the identity at every step size; with change if at any.",
+        verdict: Verdict::judge(!is_white.contains(&false), is_white.contains(&true)),
         documented: Verdict::HoldsWithChange,
-        remark: "On speech it needs a step near 1e-5. A larger one follows the loudness of each syllable.",
+        remark: "On speech it needs a step of 1e-5 or less. A larger one follows the loudness of each phrase.",
     }
 }

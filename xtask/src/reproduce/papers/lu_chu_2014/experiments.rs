@@ -15,7 +15,7 @@ pub const TRIALS: usize = 30;
 const SAMPLES: usize = 40_000;
 /// Ten passes over the synthetic voices. Recordings get as many steps, in whole passes.
 const STEPS: usize = 10 * SAMPLES;
-pub const WHITENING_STEPS: [f64; 3] = [1e-5, 1e-4, 1e-3];
+pub const WHITENING_STEPS: [f64; 4] = [1e-6, 1e-5, 1e-4, 1e-3];
 
 type Channels = Vec<Vec<f64>>;
 
@@ -127,7 +127,7 @@ pub struct Findings {
     pub stochastic_gradient: Tally,
     pub natural_gradient: Tally,
     /// For each whitening step, the median distance of the outputs' covariance from the identity.
-    pub whitening_errors: [f64; 3],
+    pub whitening_errors: [f64; 4],
 }
 
 impl Findings {
@@ -145,7 +145,7 @@ impl Findings {
             uniform: tallies(Material::Uniform)?,
             stochastic_gradient: Tally::of(gradients.iter().map(|run| run[0])),
             natural_gradient: Tally::of(gradients.iter().map(|run| run[1])),
-            whitening_errors: [0, 1, 2].map(|step| median(errors.iter().map(|run| run[step]))),
+            whitening_errors: std::array::from_fn(|step| median(errors.iter().map(|run| run[step]))),
         })
     }
 }
@@ -165,8 +165,10 @@ fn plain_gradients(voices: &[Vec<f64>]) -> Result<[Option<f64>; 2]> {
 fn whitening_errors(voices: &[Vec<f64>], rng: &mut TrialRng) -> Result<Vec<f64>> {
     let mixtures = Signals::from_channels(&mixing::mix(&mixing::random(2, rng)?, voices)?)?.to_rows();
     let covariance = &mixtures * mixtures.transpose() / mixtures.ncols() as f64;
-    let error = |&step_size| {
-        let found = adapt(AdaptiveWhitening { step_size }, mixtures.as_slice(), STEPS.div_ceil(mixtures.ncols()))?;
+    let error = |&step_size: &f64| {
+        // The least step needs longer to forget its start.
+        let steps = STEPS.max((2.0 / step_size) as usize);
+        let found = adapt(AdaptiveWhitening { step_size }, mixtures.as_slice(), steps.div_ceil(mixtures.ncols()))?;
         Ok(found.map_or(f64::MAX, |found| (&found * &covariance * found.transpose() - DMatrix::identity(2, 2)).norm()))
     };
     WHITENING_STEPS.iter().map(error).collect()
