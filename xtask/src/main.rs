@@ -1,8 +1,5 @@
 //! Project automation: the papers' figures, and measurements of quality and speed.
 
-// Until the papers and evaluations that use the frame are written.
-#![allow(dead_code)]
-
 mod bench;
 mod evaluate;
 mod reproduce;

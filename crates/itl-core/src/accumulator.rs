@@ -82,6 +82,11 @@ impl Accumulator {
         *self = Self::empty(self.pending.dimension, self.width);
     }
 
+    /// The number of real coordinates in a sample.
+    pub fn dimension(&self) -> usize {
+        self.pending.dimension
+    }
+
     /// The sum of the weights so far: without weights, the number of finite samples.
     pub fn total_weight(&self) -> f64 {
         self.piled_weight + self.pending.samples().total_weight()

@@ -76,7 +76,7 @@ impl Default for PermutationConfig {
 /// The outcome of a [`permutation_test`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Dependence {
+pub struct PermutationTest {
     /// The [`mutual_information`] of the pairs as given.
     pub mutual_information: Divergence,
     /// The chance that independent variables would show as much. A small value means dependence.
@@ -106,7 +106,7 @@ pub fn permutation_test<'a>(
     x_width: Width,
     y_width: Width,
     config: PermutationConfig,
-) -> Result<Dependence> {
+) -> Result<PermutationTest> {
     check::within("permutations", config.permutations, 1..=1_000_000)?;
     Joint::new(x.into(), y.into(), x_width, y_width)?.test(config)
 }
@@ -190,7 +190,7 @@ impl<'a> Joint<'a> {
         Divergence::new([means.joint, product], means.between.ln(), self.ln_peak)
     }
 
-    fn test(&self, config: PermutationConfig) -> Result<Dependence> {
+    fn test(&self, config: PermutationConfig) -> Result<PermutationTest> {
         if self.x.is_weighted() {
             return Err(Error::unsolvable(
                 "a permutation test takes no weights: shuffling would part them from their pairs",
@@ -213,7 +213,7 @@ impl<'a> Joint<'a> {
         });
         let as_large = reaches_bar.into_iter().sum::<Result<usize>>()?;
         let p_value = (as_large + 1) as f64 / (config.permutations + 1) as f64;
-        Ok(Dependence { mutual_information: self.divergence(observed)?, p_value })
+        Ok(PermutationTest { mutual_information: self.divergence(observed)?, p_value })
     }
 }
 

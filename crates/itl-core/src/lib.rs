@@ -40,7 +40,7 @@ pub use divergence::{Divergence, cross_information_potential, divergence};
 pub use entropy::{information_forces, information_potential, quadratic_entropy, renyi_entropy, shannon_entropy};
 pub use error::{Error, Result};
 pub use independence::{
-    Dependence, PermutationConfig, independence_measure, mutual_information, permutation_test,
+    PermutationConfig, PermutationTest, independence_measure, mutual_information, permutation_test,
     quick_independence_measure,
 };
 pub use kernel::Kernel;

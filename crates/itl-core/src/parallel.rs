@@ -12,8 +12,16 @@ pub fn map<Item: Send, Output: Send>(
 ) -> Vec<Output> {
     let items: Vec<Item> = items.into_iter().collect();
     #[cfg(feature = "parallel")]
-    if items.len() > 1 && rayon::current_num_threads() > 1 {
+    if items.len() > 1 && threads() > 1 {
         return items.into_par_iter().map(job).collect();
     }
     items.into_iter().map(job).collect()
+}
+
+/// How many threads [`map`] may use.
+pub fn threads() -> usize {
+    #[cfg(feature = "parallel")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "parallel"))]
+    1
 }

@@ -17,7 +17,7 @@ mod training;
 
 pub use blind::{BlindConfig, BlindEqualizer};
 pub use equalizer::{Equalizer, EqualizerConfig};
-pub use itl_core::filter::{Criterion, Filter, Update};
+pub use itl_core::filter::{Criterion, Filter, FilterConfig, Layout, Update};
 pub use itl_core::{Complex, Complex32, Complex64, Constellation, Error, Modulation, Real, Result, Sample};
 pub use score::{Score, residual_isi, score, score_axes};
 pub use taps::Taps;

@@ -1,4 +1,4 @@
-"""ica.py BUDGET sklearn|picard CHANNELS f32|f64|cold|warm: the unmixing matrix, row by row."""
+"""ica.py BUDGET sklearn|picard CHANNELS f32|f64: the unmixing matrix, row by row."""
 
 import numpy as np
 from picard import picard  # type: ignore[import-untyped]
@@ -16,10 +16,9 @@ def main() -> None:
         model = FastICA(max_iter=200, tol=1e-4, whiten_solver="eigh", random_state=0)
         write(timed("scikit-learn", lambda: model.fit(rows)).components_)
     else:
-        warm_up = 10 if variant == "warm" else None
         whitening, rotation, _ = timed(
             "python-picard",
-            lambda: picard(channels, max_iter=100, tol=1e-7, fastica_it=warm_up, random_state=0, check_fun=False),
+            lambda: picard(channels, max_iter=100, tol=1e-7, fastica_it=10, random_state=0, check_fun=False),
         )
         write(rotation @ whitening)
 

@@ -2,7 +2,7 @@
 
 use super::Bench;
 use super::case::Case;
-use super::peers::{Start, Unmixing};
+use super::peers::Unmixing;
 use crate::evaluate::separation::{EEG, Eeg};
 use anyhow::Result;
 use itl_bss::{DMatrix, Ica, Method, Model, Real, Sample, Signals, amari_index};
@@ -22,8 +22,8 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             let mixture = Mixture::<f64>::new(channels, samples)?;
             mixture.time(case, picard)?;
             let peers = Unmixing(&mixture.channels);
-            case.against(peers.python_picard(Start::Warm), 3.0, |found| mixture.error(found))?;
-            case.against(peers.picard_ica(Start::Warm), 3.0, |found| mixture.error(found))
+            case.against(peers.python_picard(), 3.0, |found| mixture.error(found))?;
+            case.against(peers.picard_ica(), 3.0, |found| mixture.error(found))
         })?;
     }
     for (channels, samples) in ODD_SIZES {

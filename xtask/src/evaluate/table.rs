@@ -8,7 +8,6 @@ use std::fmt;
 pub enum Target {
     AtLeast(f64),
     AtMost(f64),
-    Between(f64, f64),
     /// The value is shown for comparison only.
     None,
 }
@@ -18,7 +17,6 @@ impl Target {
         match self {
             Self::AtLeast(least) => Some(value >= least),
             Self::AtMost(most) => Some(value <= most),
-            Self::Between(least, most) => Some((least..=most).contains(&value)),
             Self::None => None,
         }
     }
@@ -29,7 +27,6 @@ impl fmt::Display for Target {
         match *self {
             Self::AtLeast(least) => write!(to, "≥ {}", rounded(least)),
             Self::AtMost(most) => write!(to, "≤ {}", rounded(most)),
-            Self::Between(least, most) => write!(to, "{} to {}", rounded(least), rounded(most)),
             Self::None => Ok(()),
         }
     }

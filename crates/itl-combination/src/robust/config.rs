@@ -13,13 +13,13 @@ pub struct RobustConfig {
     /// The longest bulk delay to look for, up to 1048576 samples. With 0 the taps always start at the newest sample.
     pub max_delay: usize,
     /// Whether to follow a path that slides because the two signals have different clocks.
-    pub tracks_drift: bool,
+    pub track_drift: bool,
 }
 
 impl Default for RobustConfig {
     /// At 16 kHz, 128 ms of echo that arrives up to a second late.
     fn default() -> Self {
-        Self { taps: 2048, max_delay: 16_384, tracks_drift: true }
+        Self { taps: 2048, max_delay: 16_384, track_drift: true }
     }
 }
 

@@ -65,7 +65,7 @@ impl<T: Real> Ensemble<T> {
             correlations: [0.0; 2],
             prior: vec![1.0 / TINY; sizes.bins()],
             mixer: Mixer::new(sizes),
-            drift: config.tracks_drift.then(|| Drift::new(sizes)),
+            drift: config.track_drift.then(|| Drift::new(sizes)),
         }
     }
 

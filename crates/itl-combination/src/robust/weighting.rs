@@ -18,6 +18,8 @@ const WHITENER_MEMORY: f64 = 128.0;
 const STRETCH: usize = 64;
 /// The standard deviation of a Gaussian over the geometric mean of its magnitude.
 const DEVIATION_PER_GEOMETRIC_MEAN: f64 = 1.887;
+/// Added to each magnitude, in units of their mean. Near zero the logarithm is so steep that it would amplify rounding.
+const LEAST_MAGNITUDE: f64 = 2e-3;
 /// The width of the kernel, in deviations.
 const KERNEL_WIDTH: f64 = 3.5;
 /// A stretch is weighted down from this many times the window's power on.
@@ -122,7 +124,7 @@ impl<T: Real> Weighting<T> {
             for errors in errors.chunks_exact(lanes) {
                 let magnitude = simd::load::<S, Vector<T, S>>(simd, errors, 0).abs() * unit;
                 let is_observed = magnitude.simd_gt(zero);
-                logarithms += is_observed.select(simd::ln(magnitude), zero);
+                logarithms += is_observed.select(simd::ln(magnitude + T::of(LEAST_MAGNITUDE)), zero);
                 counts += is_observed.select(one, zero);
             }
             let (logarithms, counts) = (logarithms.reduce_sum().as_f64(), counts.reduce_sum().as_f64());

@@ -127,7 +127,7 @@ fn a_drift_is_measured_and_followed_out_of_the_taps() -> Result<()> {
         let mut scene = Scene::new(reference, 0, 4)?;
         scene.echo = (0..150_000).map(|at| sound(f64::from(at) * (1.0 - drift) - 60.0)).collect();
         let mut filter = RobustFilter::new(128)?;
-        let fixed = &mut RobustFilter::with_config(RobustConfig { tracks_drift: false, ..filter.config() })?;
+        let fixed = &mut RobustFilter::with_config(RobustConfig { track_drift: false, ..filter.config() })?;
         let (with, without) = (scene.reduction(&mut filter)?, scene.reduction(fixed)?);
         assert!(with > 30.0 && with > without + 5.0, "{with} dB against {without} dB");
         assert!((filter.drift() / drift - 1.0).abs() < 0.05, "{}", filter.drift());

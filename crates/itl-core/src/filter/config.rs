@@ -33,7 +33,7 @@ pub struct Layout {
     /// Whether as many taps again act on the input's conjugate, which undoes I/Q imbalance. Complex samples only.
     pub widely_linear: bool,
     /// Taps on the symbols that the [`Supervisor`](super::Supervisor) feeds back.
-    pub feedback: usize,
+    pub feedback_taps: usize,
     /// Whether one more tap acts on a constant 1, which removes a DC offset.
     pub offset: bool,
     /// Input samples for each output, at most `taps`. Set it to `taps` to feed whole regressors, last tap first.
@@ -43,13 +43,13 @@ pub struct Layout {
 impl Layout {
     /// An ordinary FIR filter.
     pub const fn fir(taps: usize) -> Self {
-        Self { taps, widely_linear: false, feedback: 0, offset: false, stride: 1 }
+        Self { taps, widely_linear: false, feedback_taps: 0, offset: false, stride: 1 }
     }
 
     /// The number of taps of all kinds.
     #[inline]
     pub fn total(&self) -> usize {
-        self.forward() + self.feedback + usize::from(self.offset)
+        self.forward() + self.feedback_taps + usize::from(self.offset)
     }
 
     #[inline]
@@ -59,7 +59,7 @@ impl Layout {
 
     pub(super) fn check<T: Sample>(&self) -> Result<()> {
         check::within("taps", self.taps, 1..=MOST_TAPS)?;
-        check::within("feedback", self.feedback, 0..=MOST_TAPS)?;
+        check::within("feedback_taps", self.feedback_taps, 0..=MOST_TAPS)?;
         check::within("samples per output", self.stride, 1..=self.taps)?;
         check::that("widely_linear", true, T::IS_COMPLEX || !self.widely_linear, "false for real samples").map(drop)
     }

@@ -133,7 +133,7 @@ impl<T: Sample> Regressor<T> {
         }
         let stride = self.layout.stride;
         let mut count = outputs.min(self.until_reading);
-        if self.layout.feedback > 0 {
+        if self.layout.feedback_taps > 0 {
             count = 1;
         } else if count > 1 && count * spacing(&self.layout) > self.line.room() {
             count = self.line.room() / spacing(&self.layout);
@@ -211,8 +211,8 @@ impl<T: Sample> Regressor<T> {
                     frame.set(taps + at, sample.conj());
                 }
             }
-            if self.layout.feedback > 0 {
-                frame.copy_within(total + forward, self.layout.feedback - 1, forward + 1);
+            if self.layout.feedback_taps > 0 {
+                frame.copy_within(total + forward, self.layout.feedback_taps - 1, forward + 1);
                 frame.set(forward, cleaned(feedback));
             }
             if self.layout.offset {

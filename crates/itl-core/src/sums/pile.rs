@@ -44,7 +44,7 @@ impl Pile {
         }
         // Pieces merge in order however many are held at once, so the number of threads changes nothing.
         let piece = PIECE[dimension - 1];
-        let pieces_at_once = if samples.len() > piece { threads() } else { 1 };
+        let pieces_at_once = if samples.len() > piece { parallel::threads() } else { 1 };
         for wave in samples.chunks(pieces_at_once * piece) {
             let of_piece = |members| {
                 let mut part = Self::empty(dimension);
@@ -161,11 +161,4 @@ impl Pile {
 
 fn is_crowded(dimension: usize) -> impl Fn(Key, usize) -> bool {
     move |_, count| count >= CROWDED[dimension - 1]
-}
-
-fn threads() -> usize {
-    #[cfg(feature = "parallel")]
-    return rayon::current_num_threads();
-    #[cfg(not(feature = "parallel"))]
-    1
 }

@@ -51,7 +51,7 @@ fn regressor(layout: Layout, input: &[Complex64], targets: &[Complex64], n: usiz
     if layout.widely_linear {
         row.extend(conj(&row));
     }
-    row.extend::<Row>(latest(&targets[..n], layout.feedback));
+    row.extend::<Row>(latest(&targets[..n], layout.feedback_taps));
     row.extend(layout.offset.then_some(Complex64::ONE));
     row
 }
@@ -144,8 +144,8 @@ fn every_setting_agrees<T: Sample>(tolerance: f64) {
         (Update::Projection { order: 3, regularization }, 0.3),
         (Update::Recursive { forgetting: 0.99, regularization }, 1.0),
     ];
-    let composed = Layout { taps: 7, widely_linear: T::IS_COMPLEX, feedback: 3, offset: true, stride: 2 };
-    let others = [composed, Layout { feedback: 0, ..composed }, Layout { stride: 5, ..Layout::fir(5) }];
+    let composed = Layout { taps: 7, widely_linear: T::IS_COMPLEX, feedback_taps: 3, offset: true, stride: 2 };
+    let others = [composed, Layout { feedback_taps: 0, ..composed }, Layout { stride: 5, ..Layout::fir(5) }];
     for layout in [1, 5, 16, 37, 90].map(Layout::fir).into_iter().chain(others) {
         for (index, (update, step_size)) in updates.into_iter().enumerate() {
             let config = FilterConfig { layout, step_size, update };

@@ -1,5 +1,6 @@
 use super::{Correntropy, Reference};
 use itl_core::filter::{Criterion, Filter, Target};
+use itl_core::saved::Format;
 use itl_core::{Result, Sample, check};
 use std::collections::VecDeque;
 
@@ -30,6 +31,8 @@ impl Default for AdaptiveBandwidthConfig {
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(remote = "Self", bound = ""))]
 pub struct AdaptiveCorrentropy<T: Sample, R: Reference<T>> {
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    format: Format<1>,
     config: AdaptiveBandwidthConfig,
     initial_bandwidth: f64,
     /// The equalizer, then the probe.
@@ -46,7 +49,7 @@ impl<T: Sample, R: Reference<T>> AdaptiveCorrentropy<T, R> {
     pub fn new(filter: Filter<T, Correntropy<T, R>>, config: AdaptiveBandwidthConfig) -> Result<Self> {
         let (initial_bandwidth, errors) =
             (filter.criterion().bandwidth(), VecDeque::with_capacity(filter.criterion().window()));
-        let equalizer = Self { config, initial_bandwidth, filters: [filter.clone(), filter], errors };
+        let equalizer = Self { format: Format, config, initial_bandwidth, filters: [filter.clone(), filter], errors };
         equalizer.check().map(|()| equalizer)
     }
 

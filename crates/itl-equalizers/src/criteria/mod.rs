@@ -14,7 +14,7 @@
 //! `G_s(u) = exp(-|u|² / 2s²) / (s sqrt(2π))`, so that published step sizes carry over.
 //!
 //! ```
-//! use itl_core::filter::Filter;
+//! use itl_equalizers::Filter;
 //! use itl_equalizers::criteria::{Cme, Meef};
 //!
 //! // MEEF-CME of Kim & Kwon (2009), for the symbols {-3, -1, 1, 3}.
@@ -23,7 +23,7 @@
 //! filter.set_taps(&[0.0, 1.0, 0.0])?;
 //! filter.step(3.0, ())?;
 //! assert_eq!(filter.step(-1.0, ())?, 3.0);
-//! # Ok::<(), itl_core::Error>(())
+//! # Ok::<(), itl_equalizers::Error>(())
 //! ```
 
 mod adaptive_bandwidth;

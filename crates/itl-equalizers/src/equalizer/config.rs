@@ -45,7 +45,7 @@ impl Default for EqualizerConfig {
 impl EqualizerConfig {
     pub(super) fn layout(&self) -> Layout {
         let (taps, widely_linear, offset) = (self.taps, self.widely_linear, self.widely_linear || self.remove_dc);
-        Layout { taps, widely_linear, feedback: self.feedback_taps, offset, stride: self.samples_per_symbol }
+        Layout { taps, widely_linear, feedback_taps: self.feedback_taps, offset, stride: self.samples_per_symbol }
     }
 
     pub(super) fn filter(&self, is_blind: bool, power: f64) -> FilterConfig {

@@ -71,7 +71,6 @@ struct State<T: Sample> {
     given_taps: Option<Vec<T>>,
     /// The tap near which the channel's main path lies.
     main_tap: usize,
-
     is_frozen: bool,
 }
 
@@ -87,7 +86,6 @@ impl<T: Sample> State<T> {
             training: None,
             given_taps: None,
             main_tap: config.main_tap(),
-
             is_frozen: false,
         }
     }
@@ -183,7 +181,7 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
         let [forward, conjugate] = [layout.taps, if layout.widely_linear { layout.taps } else { 0 }].map(forward);
         // Decisions are fed back with the carrier that they had.
         let per_symbol = -std::f64::consts::TAU * self.carrier_offset();
-        let ages = (1..=layout.feedback).zip(taps.by_ref());
+        let ages = (1..=layout.feedback_taps).zip(taps.by_ref());
         let feedback = ages.map(|(age, tap)| (tap * Complex64::cis(per_symbol * age as f64)).convert()).collect();
         let offset = (taps.next().unwrap_or_default() * rotation).convert();
         Taps { forward, conjugate, feedback, conjugate_feedback: Vec::new(), offset }
@@ -197,7 +195,7 @@ impl<T: Sample, C: Criterion<T, Target: 'static>> Equalizer<T, C> {
         let layout = self.config.layout();
         check::length("the forward taps", taps.forward.len(), layout.taps)?;
         check::length("the conjugate taps", taps.conjugate.len(), if layout.widely_linear { layout.taps } else { 0 })?;
-        check::length("the feedback taps", taps.feedback.len(), layout.feedback)?;
+        check::length("the feedback taps", taps.feedback.len(), layout.feedback_taps)?;
         check::length("the conjugate feedback taps", taps.conjugate_feedback.len(), 0)?;
         check::that("the offset", taps.offset, layout.offset || taps.offset == T::ZERO, "0 unless remove_dc is set")?;
         let offset = Some(taps.offset).filter(|_| layout.offset);

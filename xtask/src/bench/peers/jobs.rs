@@ -54,7 +54,7 @@ impl<'a> Potential<'a> {
 /// Channels, of which a peer fits the unmixing matrix, whitening included.
 ///
 /// FastICA is parallel, with log cosh, to 1e-4 in at most 200 iterations, in the precision of `T`. Picard is orthogonal
-/// and extended, to 1e-7 in at most 100, in `f64`; a warm one starts from ten iterations of FastICA.
+/// and extended, to 1e-7 in at most 100, in `f64`, from a warm start of ten iterations of FastICA.
 #[derive(Clone, Copy)]
 pub struct Unmixing<'a, T>(pub &'a [Vec<T>]);
 
@@ -67,12 +67,12 @@ impl<'a, T: Real> Unmixing<'a, T> {
         self.call("linfa-ica", Program::Rust("ica"), "linfa", precision::<T>())
     }
 
-    pub fn python_picard(self, start: Start) -> Call<'a, DMatrix<f64>> {
-        self.call("python-picard", Program::Python("ica"), "picard", &word(start))
+    pub fn python_picard(self) -> Call<'a, DMatrix<f64>> {
+        self.call("python-picard", Program::Python("ica"), "picard", "f64")
     }
 
-    pub fn picard_ica(self, start: Start) -> Call<'a, DMatrix<f64>> {
-        self.call("picard-ica", Program::Rust("ica"), "picard", &word(start))
+    pub fn picard_ica(self) -> Call<'a, DMatrix<f64>> {
+        self.call("picard-ica", Program::Rust("ica"), "picard", "f64")
     }
 
     fn call(self, package: &'static str, program: Program, peer: &str, variant: &str) -> Call<'a, DMatrix<f64>> {
@@ -85,13 +85,6 @@ impl<'a, T: Real> Unmixing<'a, T> {
             decode: |values| DMatrix::from_row_slice(values.len().isqrt(), values.len().isqrt(), values),
         }
     }
-}
-
-/// Where Picard starts.
-#[derive(Clone, Copy, Debug)]
-pub enum Start {
-    Cold,
-    Warm,
 }
 
 /// An adaptive rule. LMS, CMA and RLS are complex and start from a spike at `taps / 2`. NLMS and MCC are real and start

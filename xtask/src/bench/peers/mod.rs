@@ -4,8 +4,7 @@ mod install;
 mod jobs;
 
 pub use install::install_all;
-#[allow(unused_imports)] // Until every area has its cases.
-pub use jobs::{Filtering, Potential, Rule, Start, Unmixing, gsl_stable, liquid_fir, speexdsp};
+pub use jobs::{Filtering, Potential, Rule, Unmixing, gsl_stable, liquid_fir, speexdsp};
 
 use anyhow::{Context, Result, ensure};
 use install::Program;

@@ -1,4 +1,4 @@
-//! `ica BUDGET linfa|picard CHANNELS f32|f64|cold|warm`: the unmixing matrix, row by row.
+//! `ica BUDGET linfa|picard CHANNELS f32|f64`: the unmixing matrix, row by row.
 
 use itl_peers::{argument, read, timed, write};
 use linfa::prelude::{DatasetBase, Fit, Predict};
@@ -34,7 +34,7 @@ fn main() {
         ("picard", _) => {
             let data = ndarray::Array2::from_shape_vec((channels, values.len() / channels), values).expect("a shape");
             let mut config = picard::PicardConfig::builder().max_iter(100).tol(1e-7).random_state(0).build();
-            config.fastica_it = (variant == "warm").then_some(10);
+            config.fastica_it = Some(10);
             write(timed("0.1.6", || picard::Picard::fit_with_config(&data, &config)).full_unmixing().iter().copied());
         }
         _ => panic!("{peer} is not timed as {variant}"),
