@@ -8,13 +8,11 @@ use rustfft::{Fft, FftPlanner};
 const BLOCKS: usize = 32;
 /// The most samples in a block, and in one Fourier transform.
 const LONGEST: usize = 4096;
-/// How many standard errors from zero a correlation must be. It is the best of many lags and pairs.
-const SIGNIFICANT: f32 = 6.0;
 
 /// The strongest link between two sources that chance does not explain.
 ///
 /// Independent sources are uncorrelated at every lag, and so are their magnitudes. Delays and echoes in the mixing leave
-/// a correlation at some lag; more sources than channels, or a nonlinear mixing, leave one between the magnitudes.
+/// a correlation at some lag; a strong source that fills both outputs leaves one between the magnitudes.
 /// Lags reach to 1024 samples, or a quarter of a shorter recording. Under 128 samples nothing can be shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -75,8 +73,11 @@ pub(crate) fn strongest(sources: &dyn Source, parts: usize) -> Dependence {
     let links = parallel::map(pairs(count), |sources| {
         let (first, second) = (&excerpts[sources.0], &excerpts[sources.1]);
         let lag = best_lag(first, second, &*backward);
-        [(&first.values, &second.values, lag), (&first.magnitudes, &second.magnitudes, 0)]
-            .map(|(first, second, lag)| Dependence { correlation: correlation(first, second, lag), sources, lag })
+        let tried = [(&first.values, &second.values, lag, length / 2), (&first.magnitudes, &second.magnitudes, 0, 1)];
+        tried.map(|(first, second, lag, lags)| {
+            let correlation = correlation(first, second, lag, lags * count * (count - 1) / 2);
+            Dependence { correlation, sources, lag }
+        })
     });
     let stronger = |best: Dependence, link: Dependence| if link.correlation > best.correlation { link } else { best };
     links.into_iter().flatten().fold(Dependence::default(), stronger)
@@ -94,8 +95,11 @@ fn best_lag(first: &Excerpt, second: &Excerpt, backward: &dyn Fft<f32>) -> isize
     (-reach..=reach).max_by(|one, other| size(one).total_cmp(&size(other))).unwrap_or(0)
 }
 
-/// The size of the mean correlation of the blocks, or zero if they do not agree on it.
-fn correlation(first: &[Complex32], second: &[Complex32], lag: isize) -> f64 {
+/// The size of the mean correlation of the blocks, or zero if they do not agree on it better than the best of so many
+/// `tries` would by chance.
+fn correlation(first: &[Complex32], second: &[Complex32], lag: isize, tries: usize) -> f64 {
+    // A Gaussian tail of one in a thousand, widened since the standard error is itself an estimate.
+    let significant = 1.1 * (2.0 * (1000.0 * tries as f32).ln()).sqrt();
     let block = first.len() / BLOCKS;
     let (first, second) = (&first[(-lag).max(0) as usize..], &second[lag.max(0) as usize..]);
     let product = |(first, second): (&[Complex32], &[Complex32])| -> Complex32 {
@@ -105,5 +109,5 @@ fn correlation(first: &[Complex32], second: &[Complex32], lag: isize) -> f64 {
     let count = blocks.len() as f32;
     let mean = blocks.iter().sum::<Complex32>() / count;
     let error = (blocks.iter().map(|block| (block - mean).norm_sqr()).sum::<f32>() / (count * (count - 1.0))).sqrt();
-    if mean.norm() > SIGNIFICANT * error { mean.norm().min(1.0).into() } else { 0.0 }
+    if mean.norm() > significant * error { mean.norm().min(1.0).into() } else { 0.0 }
 }

@@ -1,13 +1,15 @@
 use crate::mixer::{GROUP, Mixer};
 use crate::transfer::Puller;
 use crate::{Cost, Transfer};
-use itl_core::filter::parts::{Learner, Regressor, Row};
+use itl_core::filter::parts::{Learner, Regressor, Run, run_together};
 use itl_core::filter::{Criterion, Filter, Layout, Target};
 use itl_core::saved::Format;
 use itl_core::simd::Simd;
 use itl_core::{Error, Result, Sample, check, vectorized};
 
 const MOST_MEMBERS: usize = 256;
+/// The samples that the members run before the mixer follows.
+const LONGEST_RUN: usize = 64;
 
 /// The settings of a [`Combination`]. The defaults are the paper's, for signals and noise of about unit power.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,7 +72,8 @@ pub struct Combination<T: Sample, C: Criterion<T, Target = T> = Cost> {
 )]
 struct Team<T: Sample, C: Criterion<T, Target = T>> {
     members: Vec<Learner<T, C>>,
-    /// One for each member, then zeros to fill the mixer's last group.
+    /// A row for each sample of a run: the members' outputs, then zeros to fill the mixer's last group.
+    #[cfg_attr(feature = "serde", serde(skip))]
     outputs: Vec<T>,
     mixer: Mixer<T::Real>,
     puller: Option<Puller<T>>,
@@ -88,7 +91,7 @@ impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
         members.iter().try_for_each(|member| check_layout(member.config().layout, taps))?;
         let team = Team {
             members: members.into_iter().map(Filter::into_learner).collect(),
-            outputs: vec![T::ZERO; count.next_multiple_of(GROUP)],
+            outputs: vec![T::ZERO; LONGEST_RUN * count.next_multiple_of(GROUP)],
             mixer: Mixer::new(count, &config)?,
             puller: config.transfer.map(|rule| Puller::new(rule, count, taps)).transpose()?,
             is_frozen: false,
@@ -104,7 +107,6 @@ impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
         team.members.iter().try_for_each(|member| member.check(taps))?;
         self.regressor.check(team.depth())?;
         team.puller.iter().try_for_each(|puller| puller.check(count, taps))?;
-        check::length("the members' outputs", team.outputs.len(), count.next_multiple_of(GROUP))?;
         team.mixer.check(count)
     }
 
@@ -128,13 +130,12 @@ impl<T: Sample, C: Criterion<T, Target = T>> Combination<T, C> {
     /// An error is the age of the regressor at which a member had diverged.
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, input: &[T], targets: &[T], outputs: &mut [T]) -> Result<(), usize> {
-        let mut done = 0;
+        // A transfer changes the members after every sample.
+        let (longest, mut done) = (if self.team.puller.is_some() { 1 } else { LONGEST_RUN }, 0);
         while done < input.len() {
-            let run = self.regressor.load(simd, &input[done..], input.len() - done, T::ZERO);
-            for (index, (output, &target)) in outputs[done..][..run.count].iter_mut().zip(&targets[done..]).enumerate()
-            {
-                *output = self.team.step(simd, run.row(index), run.is_whole, target).ok_or(run.count - 1 - index)?;
-            }
+            let run = self.regressor.load(simd, &input[done..], longest.min(input.len() - done), T::ZERO);
+            let span = done..done + run.count;
+            self.team.run(simd, run, &targets[span.clone()], &mut outputs[span]).map_err(|at| run.count - 1 - at)?;
             done += run.count;
         }
         Ok(())
@@ -186,23 +187,28 @@ impl<T: Sample, C: Criterion<T, Target = T>> Team<T, C> {
         self.members.iter().map(Learner::depth).fold(1, usize::max)
     }
 
-    /// The output for one regressor, or `None` if a member has diverged.
+    /// The outputs for `run`, or the index at which a member had diverged.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, row: Row<T>, is_whole: bool, target: T) -> Option<T> {
-        let may_adapt = is_whole && !self.is_frozen && !target.is_missing();
-        let mut puller = self.puller.as_mut().filter(|_| may_adapt);
+    fn run<S: Simd>(&mut self, simd: S, run: Run<T>, targets: &[T], outputs: &mut [T]) -> Result<(), usize> {
+        let (may_adapt, row_length) = (run.is_whole && !self.is_frozen, self.members.len().next_multiple_of(GROUP));
+        // A loaded state has none yet.
+        self.outputs.resize(LONGEST_RUN * row_length, T::ZERO);
+        let mut puller = self.puller.as_mut().filter(|_| may_adapt && !targets[0].is_missing());
         if let Some(puller) = &mut puller {
             puller.choose(simd, &self.members, self.mixer.shares());
         }
-        Learner::step_all(simd, &mut self.members, row, may_adapt.then_some(target), &mut self.outputs)?;
-        let mixed = self.mixer.mix(&self.outputs);
-        if may_adapt {
-            self.mixer.adapt(&self.outputs, mixed, target);
+        run_together(simd, &mut self.members, (run, targets, may_adapt), (&mut self.outputs, row_length))?;
+        for (index, (output, &target)) in outputs.iter_mut().zip(targets).enumerate() {
+            let members = &self.outputs[index * row_length..][..row_length];
+            *output = self.mixer.mix(members);
+            if may_adapt && !target.is_missing() {
+                self.mixer.adapt(members, *output, target);
+            }
         }
         if let Some(puller) = puller {
-            puller.pull(simd, &mut self.members, row);
+            puller.pull(simd, &mut self.members, run.row(0));
         }
-        Some(mixed)
+        Ok(())
     }
 }
 

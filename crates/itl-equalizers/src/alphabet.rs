@@ -14,6 +14,8 @@ pub struct Alphabet {
     pub is_complex: bool,
     /// Half the distance between neighbours.
     pub margin: f32,
+    /// One over the distance between neighbours.
+    per_spacing: f32,
     /// The outermost level of a grid's axis.
     edge: f32,
     modulus: f32,
@@ -41,6 +43,7 @@ impl Alphabet {
             symmetry: constellation.symmetry(),
             is_complex: T::IS_COMPLEX,
             margin: (constellation.distance() / 2.0 / power.sqrt()) as f32,
+            per_spacing: (power.sqrt() / constellation.distance()) as f32,
             edge: levels().fold(0.0, f64::max) as f32,
             modulus: (constellation.modulus() / power) as f32,
             axis_modulus: (moment(4) / moment(2)) as f32,
@@ -59,14 +62,11 @@ impl Alphabet {
         // Adding and taking away this much rounds to a whole number, on any processor and without a call.
         const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
         let slice = |value: f32| {
-            let inside = if value > self.edge {
-                self.edge
-            } else if value > -self.edge {
-                value
-            } else {
-                -self.edge
-            };
-            (((inside * (0.5 / self.margin) + 0.5) + ROUNDER) - ROUNDER) * (2.0 * self.margin) - self.margin
+            // Written so that each bound is one instruction, and NaN is clamped too.
+            let raised = if value > -self.edge { value } else { -self.edge };
+            let inside = if raised < self.edge { raised } else { self.edge };
+            let level = ((inside + self.margin) * self.per_spacing + ROUNDER) - ROUNDER;
+            level * (2.0 * self.margin) - self.margin
         };
         match self.modulation {
             Modulation::Pam => slice(output.re).into(),
@@ -129,7 +129,7 @@ impl Alphabet {
     /// The nearest level of a grid's axis, and whether there are levels on both sides.
     #[inline(always)]
     fn slice<S: Simd>(&self, simd: S, values: Reals<S>) -> (Reals<S>, Reals<S>) {
-        let level = ((values * (0.5 / self.margin)).floor() + 0.5) * (2.0 * self.margin);
+        let level = ((values * self.per_spacing).floor() + 0.5) * (2.0 * self.margin);
         let between = values.abs().simd_lt(self.edge).select(splat(simd, 1.0), splat(simd, 0.0));
         (level.max(-self.edge).min(self.edge), between)
     }

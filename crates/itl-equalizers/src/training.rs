@@ -53,9 +53,9 @@ impl Training {
     ) -> Result<Self> {
         check::enough("the training sequence", symbols.len(), FEWEST)?;
         check::all_finite("the training sequence", symbols)?;
-        let scale = constellation.power().sqrt();
+        let to_unit = constellation.power().sqrt().recip();
         let symbols: Vec<Complex32> =
-            symbols.iter().map(|symbol| symbol.convert::<Complex64>().unscale(scale).convert()).collect();
+            symbols.iter().map(|symbol| (symbol.convert::<Complex64>() * to_unit).convert()).collect();
         let power = symbols.iter().map(|symbol| f64::from(symbol.norm_sqr())).sum::<f64>() / symbols.len() as f64;
         let allowed = "from 0.25 to 4: scale the symbols as the constellation's points are";
         let name = "the training sequence's power over the constellation's";

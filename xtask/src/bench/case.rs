@@ -126,6 +126,15 @@ impl<'a> Case<'a> {
         self.rivals.push(Rival { name, package: None, seconds, accuracy: None, target: Some(1.0) });
     }
 
+    /// Keeps each side's better time, of this round and `another`.
+    pub(super) fn keep_best(&mut self, another: &Self) {
+        self.ours.seconds = self.ours.seconds.min(another.ours.seconds);
+        for rival in &mut self.rivals {
+            let again = another.rivals.iter().filter(|other| other.name == rival.name);
+            rival.seconds = again.fold(rival.seconds, |least, other| least.min(other.seconds));
+        }
+    }
+
     /// The rows, and the peers that could not run.
     pub(super) fn finish(self) -> Result<(Vec<Row>, Vec<String>)> {
         anyhow::ensure!(self.ours.seconds > 0.0, "the case \"{}\" never timed our side", self.ours.case);

@@ -16,6 +16,10 @@ use anyhow::{Context, Result, ensure};
 use case::{Case, Row};
 use clap::ValueEnum;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// No round starts after this time.
+const LONGEST_CASE: Duration = Duration::from_secs(15);
 
 #[derive(clap::Args)]
 #[command(
@@ -32,6 +36,9 @@ pub struct Args {
     /// Run only the peers whose names contain this text
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     peer: String,
+    /// How often the sides take turns, so that a busy moment falls on neither alone
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    rounds: usize,
     /// List the cases, and run none
     #[arg(long)]
     list: bool,
@@ -67,7 +74,7 @@ pub struct Bench<'a> {
 
 impl Bench<'_> {
     /// Runs `measure` unless the command line leaves this case out, so build the input inside it.
-    pub fn case(&mut self, name: impl Into<String>, measure: impl FnOnce(&mut Case) -> Result<()>) -> Result<()> {
+    pub fn case(&mut self, name: impl Into<String>, measure: impl Fn(&mut Case) -> Result<()>) -> Result<()> {
         let name = name.into();
         if !self.args.case.iter().all(|text| contains(&name, text)) {
             return Ok(());
@@ -76,8 +83,14 @@ impl Bench<'_> {
             println!("{:?}: {name}", self.area);
             return Ok(());
         }
-        let mut case = Case::new(&name, &self.args.peer);
-        measure(&mut case).with_context(|| format!("in the case \"{name}\""))?;
+        let round = || {
+            let mut case = Case::new(&name, &self.args.peer);
+            measure(&mut case).map(|()| case).with_context(|| format!("in the case \"{name}\""))
+        };
+        let (start, mut case) = (Instant::now(), round()?);
+        for _ in (1..self.args.rounds).take_while(|_| start.elapsed() < LONGEST_CASE) {
+            case.keep_best(&round()?);
+        }
         let (rows, left_out) = case.finish()?;
         if self.rows.is_empty() {
             print!("{}", page::heading(self.area));

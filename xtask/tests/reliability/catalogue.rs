@@ -183,8 +183,9 @@ impl Stream for Accumulator {
     fn feed(&mut self, first: &[f64], second: &[f64]) -> Result<Vec<f64>> {
         let dimension = self.dimension();
         let count = first.len() / dimension;
-        self.process(Samples::points(&first[..count * dimension], dimension)?)?;
-        self.process(Samples::points(&first[..count * dimension], dimension)?.weighted(&second[..count])?).ok();
+        let points = Samples::points(&first[..count * dimension], dimension)?;
+        self.process(points)?;
+        self.process(points.weighted(&Vec::from_iter(second[..count].iter().map(|weight| weight.abs())))?)?;
         self.merge(&self.clone())?;
         Ok(vec![self.total_weight(), self.quadratic_entropy()?, self.information_potential()?])
     }

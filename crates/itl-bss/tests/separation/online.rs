@@ -21,13 +21,14 @@ fn outputs(stream: &mut OnlineIca<impl Rule>, frames: &[f64]) -> Vec<f64> {
     outputs
 }
 
-fn assert_separates_after_silence(rule: impl Rule + Copy) {
+fn assert_separates_after_silence(rule: impl Rule + Copy + std::fmt::Debug) {
     for channels in [2, 5] {
         let (matrix, frames) = white_frames(channels, 80_000);
         let mut stream = OnlineIca::new(channels, rule).unwrap();
         outputs(&mut stream, &vec![0.0; 100_000 * channels]);
         outputs(&mut stream, &frames);
-        assert!(amari_index(&stream.matrix(), &matrix).unwrap() < 0.06, "{channels} channels");
+        let error = amari_index(&stream.matrix(), &matrix).unwrap();
+        assert!(error < 0.06, "{rule:?} on {channels} channels: {error}");
     }
 }
 
@@ -35,7 +36,7 @@ fn assert_separates_after_silence(rule: impl Rule + Copy) {
 fn each_rule_separates_even_after_long_silence() {
     assert_separates_after_silence(NaturalGradient { step_size: 5e-4 });
     assert_separates_after_silence(StochasticGradient { step_size: 1e-3 });
-    assert_separates_after_silence(DualGradient { step_size: 2e-2, ..Default::default() });
+    assert_separates_after_silence(DualGradient { step_size: 3e-2, ..Default::default() });
 }
 
 #[test]

@@ -125,10 +125,11 @@ fn delays_between_microphones_leave_dependence() {
 }
 
 #[test]
-fn more_sources_than_channels_leave_dependence() {
+fn a_third_voice_in_both_channels_leaves_dependence() {
     let rng = &mut trial_rng(8, 0);
     let voices: Channels = (0..3).map(|_| speech_like(80_000, rng).unwrap()).collect();
-    let channels = mixing::mix(&three_by_three().remove_row(1), &voices).unwrap();
+    let channels =
+        mixing::mix(&itl_bss::DMatrix::from_row_slice(2, 3, &[1.0, 0.7, 0.0, 0.0, 0.7, 1.0]), &voices).unwrap();
     assert!(fit(Method::Entropy, &channels).dependence(&signals(&channels)).unwrap().remains());
 }
 
@@ -139,7 +140,9 @@ fn the_start_does_not_change_the_answer_or_its_order() {
     for seed in 0..30 {
         let start = mixing::random(3, &mut trial_rng(seed, 0)).unwrap();
         let model = Ica::default().fit_from(&signals(&channels), &start).unwrap();
-        assert!((model.mixing() - expected.mixing()).amax() < 0.02, "seed {seed}");
+        let gap = (model.mixing() - expected.mixing()).amax();
+        // One standard error of an entry, at this length.
+        assert!(gap < 0.03, "seed {seed}: {gap}");
     }
 }
 

@@ -3,7 +3,7 @@
 //! A bin that was last learnt `age` samples ago lags by `age` times the error of the rate. Regressing the slow member's
 //! error on that lag is the second stage of a two-stage Kalman filter, whose first stage is the member itself.
 
-use super::arrays::{at_least, at_most, sum};
+use super::arrays::{at_least, at_most, dot, sum};
 use super::config::Sizes;
 use super::frame::Frame;
 use super::member::Lesson;
@@ -18,6 +18,9 @@ const FASTEST: f64 = 2e-3;
 /// What each sample adds to the variance of the rate: always, and while the slow member is wrong.
 const WANDER: f64 = 2e-19;
 const WANDER_IN_DOUBT: f64 = 2e-13;
+/// A path lies at an end of the taps if so many there hold this share of its energy.
+const EDGE_TAPS: usize = 3;
+const EDGE_SHARE: f64 = 0.1;
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -47,7 +50,7 @@ impl Drift {
     pub fn learn<T: Real>(
         &mut self,
         frame: &Frame<T>,
-        response: &[Complex<T>],
+        (taps, response): (&[T], &[Complex<T>]),
         lesson: &Lesson<T>,
         doubt: f64,
         [scores, informations]: [&mut [f64]; 2],
@@ -77,6 +80,7 @@ impl Drift {
         let estimate = (self.rate + self.pending).clamp(-FASTEST, FASTEST);
         let standard_errors = if self.rate == 0.0 { 5.0 } else { 2.0 };
         let is_certain = estimate.abs() > SLOWEST.max(standard_errors * self.variance.sqrt());
+        let estimate = if is_certain && would_spill(taps, estimate) { 0.0 } else { estimate };
         let rate = if is_certain { estimate } else { 0.0 };
         let correction = rate - self.rate;
         (self.rate, self.pending) = (rate, estimate - rate);
@@ -96,4 +100,11 @@ impl Drift {
             *change += response * narrow::<T>(turn);
         }
     }
+}
+
+/// Whether sliding at `rate` would push the path off the `taps`. The estimate of a path at an end can err only inwards,
+/// which looks like a drift outwards, and following that would only make the error larger.
+fn would_spill<T: Real>(taps: &[T], rate: f64) -> bool {
+    let edge = if rate < 0.0 { &taps[..EDGE_TAPS] } else { &taps[taps.len() - EDGE_TAPS..] };
+    dot(edge, edge) > EDGE_SHARE * dot(taps, taps)
 }

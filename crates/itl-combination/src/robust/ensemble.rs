@@ -19,6 +19,8 @@ const FAR_OFF: f64 = 0.1;
 const RESCUE: f64 = 0.3;
 /// A member is discarded when its error has this many times the energy of the primary signal.
 const UNSOUND: f64 = 5.0;
+/// A start that taught nothing was a glitch if its powers add up to this many times the present one.
+const GLITCH: f64 = 1e4;
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
@@ -124,8 +126,7 @@ impl<T: Real> Ensemble<T> {
         if reference_power == 0.0 {
             return false;
         }
-        // Whatever was fitted to a reference that was next to nothing beside this one is noise.
-        if reference_power > 3.0 * self.misfit.heard && self.misfit.hops > 0 && !self.knows_path() {
+        if self.had_false_start(sizes, reference_power) {
             self.restart(work);
         }
         let Some(energies) = self.weigh_sound_members(work) else { return false };
@@ -139,6 +140,15 @@ impl<T: Real> Ensemble<T> {
         }
         self.adapt(work, reference);
         self.misfit.hops <= 1 || (self.mixer.sees_change() && energies.slow_error > FAR_OFF * energies.primary)
+    }
+
+    /// Whether a reference of this `power` shows that all before it misled: that was next to nothing, so that only noise
+    /// was fitted, or it was a glitch, beside which every ordinary signal would seem a pause.
+    fn had_false_start(&self, sizes: Sizes, power: f64) -> bool {
+        let Misfit { heard, hops, value, .. } = self.misfit;
+        let was_brief = hops as usize * sizes.hop < 4 * sizes.frame;
+        let was_glitch = was_brief && GLITCH * power < heard && dot(&self.slow.taps, &self.slow.taps) < value;
+        hops > 0 && (was_glitch || power > 3.0 * heard && !self.knows_path())
     }
 
     /// Whether the slow member has lately removed nearly all of the primary signal.

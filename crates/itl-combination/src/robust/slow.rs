@@ -51,7 +51,7 @@ pub fn adapt<T: Real>(
         }
         if let Some(drift) = drift {
             let doubt = verdicts.iter().map(|verdict| verdict.doubt).sum::<f64>() / verdicts.len() as f64;
-            let correction = drift.learn(frame, &slow.response, lesson, doubt, [shrinkages, spare]);
+            let correction = drift.learn(frame, (&member.taps, &slow.response), lesson, doubt, [shrinkages, spare]);
             if drift.rate != 0.0 || correction != 0.0 {
                 drift.slide(frame.sizes, transform.spectrum(), &slow.response, correction);
             }

@@ -119,8 +119,9 @@ fn stretches() -> impl Strategy<Value = Vec<Stretch>> {
 fn maltreated<T: Real>(taps: usize, stretches: &[Stretch]) -> Result<(Scene<T>, RobustFilter<T>)> {
     let (scene, mut filter) = (Scene::<T>::new(white(12_000)?, 0, taps)?, RobustFilter::new(taps)?);
     for &(reference_gain, primary_gain, offset, len) in stretches {
+        // Backwards, or the scene that follows would be a true echo of it.
         let spoil = |signal: &[T], gain: f64| -> Vec<T> {
-            signal[..len].iter().map(|sample| T::of(sample.as_f64() * gain + offset)).collect()
+            signal.iter().rev().take(len).map(|sample| T::of(sample.as_f64() * gain + offset)).collect()
         };
         let residual =
             cancel(&mut filter, &spoil(&scene.reference, reference_gain), &spoil(&scene.echo, primary_gain))?;

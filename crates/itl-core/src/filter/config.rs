@@ -108,6 +108,13 @@ impl Update {
     /// [`Update::Normalized`], with automatic regularization.
     pub const NORMALIZED: Self = Self::Normalized { regularization: None };
 
+    /// The automatic regularization, where the regressor's `energy` is known in advance: the number of taps times the
+    /// input's power when it is loud. Give it for a stream that may open with near silence.
+    #[inline]
+    pub fn regularization_for(energy: f64) -> f64 {
+        0.01 * energy
+    }
+
     pub(super) fn check(&self, taps: usize, window: usize) -> Result<()> {
         check::window(window)?;
         let regularization = match *self {
@@ -129,5 +136,5 @@ impl Update {
 }
 
 fn check_regularization(regularization: Option<f64>) -> Result<()> {
-    regularization.map_or(Ok(()), |value| check::within("regularization", value, 1e-30..=1e30).map(drop))
+    regularization.map_or(Ok(()), |value| check::positive("regularization", value).map(drop))
 }

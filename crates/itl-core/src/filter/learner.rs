@@ -24,7 +24,7 @@ pub struct Learner<T: Sample, C: Criterion<T>> {
     initial_taps: Vec<T>,
     /// The taps, less `pending` times the conjugate of the newest regressor.
     taps: Planes<T>,
-    pending: T,
+    pub(super) pending: T,
     /// The window, newest first, of which `filled` are valid.
     outputs: Vec<T>,
     targets: Vec<C::Target>,
@@ -155,43 +155,9 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
         Some(output)
     }
 
-    /// [`step`](Self::step) for each of `learners`.
-    #[inline(always)]
-    pub fn step_all<S: Simd>(
-        simd: S,
-        learners: &mut [Self],
-        row: Row<T>,
-        target: Option<C::Target>,
-        outputs: &mut [T],
-    ) -> Option<()> {
-        for (learners, outputs) in learners.chunks_mut(2).zip(outputs.chunks_mut(2)) {
-            // Two learners share one pass over the regressor.
-            if let ([first, second], [_, _]) = (&mut *learners, &*outputs)
-                && let (Some(one), Some(other)) = (first.lookahead(row), second.lookahead(row))
-            {
-                let mut states = [one, other];
-                let (pair, energy) = lookahead::outputs(simd, &mut states, row);
-                outputs.copy_from_slice(&pair);
-                states[0].learn(pair[0], energy, target)?;
-                states[1].learn(pair[1], energy, target)?;
-                (first.pending, second.pending) = (states[0].pending, states[1].pending);
-            } else {
-                for (learner, output) in learners.iter_mut().zip(outputs) {
-                    *output = learner.step_apart(row, target)?;
-                }
-            }
-        }
-        Some(())
-    }
-
-    #[inline(never)]
-    fn step_apart(&mut self, row: Row<T>, target: Option<C::Target>) -> Option<T> {
-        vectorized!(simd => self.step(simd, row, target))
-    }
-
     /// The state for the fast path, if this update has one.
     #[inline(always)]
-    fn lookahead(&mut self, row: Row<T>) -> Option<Lookahead<'_, T, C>> {
+    pub(super) fn lookahead(&mut self, row: Row<T>) -> Option<Lookahead<'_, T, C>> {
         let regularization = match self.update {
             _ if self.criterion.window() > 1 => return None,
             Update::Gradient => None,

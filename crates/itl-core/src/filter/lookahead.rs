@@ -6,8 +6,9 @@
 use super::criterion::is_in_range;
 use super::planes::{Packed, View, ViewMut};
 use super::{Criterion, Target, regressor::Row};
-use crate::Sample;
 use crate::simd::{Simd, SimdBase, Vector};
+use crate::{Real, Sample};
+use num_traits::Float;
 
 /// A learner's state, borrowed in a form that stays in registers for a whole run.
 pub(super) struct Lookahead<'a, T: Sample, C> {
@@ -30,6 +31,10 @@ impl<T: Sample, C: Criterion<T>> Lookahead<'_, T, C> {
             let mut score = [T::ZERO];
             self.criterion.scores(&[output], &[target], &mut score);
             is_in_range(score[0]).then_some(())?;
+            if is_negligible(score[0]) {
+                std::hint::black_box(());
+                return Some(());
+            }
             match self.regularization.map(|floor| score[0].scale(self.step_size / (energy + floor))) {
                 None => self.pending = score[0].scale(self.step_size),
                 Some(gain) if gain.has_finite_parts() => self.pending = gain,
@@ -40,6 +45,12 @@ impl<T: Sample, C: Criterion<T>> Lookahead<'_, T, C> {
         }
         Some(())
     }
+}
+
+/// Whether products with `score` would be subnormal, and so slow.
+#[inline(always)]
+fn is_negligible<T: Sample>(score: T) -> bool {
+    score.re().abs() + score.im().abs() < Real::of(if T::Real::IS_SINGLE { 1e-32 } else { 1e-290 })
 }
 
 /// The outputs of `COUNT` filters for `row`, and its energy, from one pass that also brings their taps up to date.

@@ -29,6 +29,7 @@ mod projection;
 mod recursive;
 mod regressor;
 mod stream;
+mod together;
 
 pub use config::{FilterConfig, Layout, MOST_TAPS, Update};
 pub use costs::{Lms, Mcc};
@@ -43,4 +44,5 @@ pub mod parts {
     pub use super::learner::Learner;
     pub use super::planes::{Packed, Planes, View, ViewMut};
     pub use super::regressor::{Regressor, Row, Run};
+    pub use super::together::run_together;
 }

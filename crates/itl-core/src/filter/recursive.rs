@@ -59,7 +59,7 @@ impl<T: Sample> Recursive<T> {
             return;
         }
         if self.trace == 0.0 {
-            self.start(len, correction.regularization.unwrap_or(0.01 * energy));
+            self.start(len, correction.regularization.unwrap_or(super::Update::regularization_for(energy)));
         }
         let mut root = self.root.view_mut();
 

@@ -1,7 +1,7 @@
 //! The input side of a filter: from samples to the vectors that the taps multiply.
 
 use super::criterion::{is_in_range, largest};
-use super::{Layout, delay_line::DelayLine, planes::View};
+use super::{Layout, Update, delay_line::DelayLine, planes::View};
 use crate::simd::{Chosen, Simd, chosen_for};
 use crate::{Real, Result, Sample, check};
 use num_traits::Float;
@@ -120,7 +120,7 @@ impl<T: Sample> Regressor<T> {
     #[inline(always)]
     pub fn newest(&self) -> Row<'_, T> {
         let (len, spacing) = (self.layout.total(), spacing(&self.layout));
-        Row { samples: self.line.view(), len, spacing, regularization: 0.01 * self.level }
+        Row { samples: self.line.view(), len, spacing, regularization: Update::regularization_for(self.level) }
     }
 
     /// Takes in the first of `input`, which holds `outputs` strides and at least one.

@@ -2,7 +2,7 @@
 
 use crate::{
     algebra::{eigen, inverse_root, quantile},
-    tiles::{Row, Tile, Tiles, Working, add_self_outer, mirrored, pieces, total},
+    tiles::{Row, Tile, Tiles, Working, add_self_outer, mirrored, pieces, spread_positions, total},
     whitening::mean_and_covariance,
 };
 use itl_core::{Result, parallel, vectorized};
@@ -77,8 +77,9 @@ impl<W: Working> Clipped<W> {
 
 /// The factors that clip at one and a half times the radius that holds nine samples in ten.
 fn clipping_factors<W: Working>(data: &Tiles<W>) -> Tiles<W> {
-    let mut factors = Tiles(data.map(|tiles| tiles.iter().map(radii).collect::<Vec<_>>()).concat());
-    let mut all: Vec<f64> = factors.thinned(1 << 14).row(0).map(W::as_f64).collect();
+    let pieces = data.map(|tiles| tiles.iter().map(radii).collect::<Vec<_>>());
+    let mut factors = Tiles(pieces.into_iter().flatten().collect());
+    let mut all: Vec<f64> = spread_positions(data.samples(), 1 << 14).map(|at| factors.at(0, at).as_f64()).collect();
     // Where nine in ten lie at the centre, the mean still tells the size of the rest.
     let floor = 0.1 * all.iter().map(|radius| radius.min(100.0)).sum::<f64>() / all.len() as f64;
     let limit = W::of(floor.max(1.5 * quantile(&mut all, 0.9)));

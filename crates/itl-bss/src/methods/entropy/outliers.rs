@@ -62,7 +62,8 @@ fn count_extremes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<u
     let (size, weights) = (data.rows(), Weights::new(unmixing));
     let mut excerpt = data.thinned(4096);
     excerpt.transform(unmixing);
-    let bulk = |row| quantile(&mut excerpt.row(row).map(|value| value.as_f64().abs()).collect::<Vec<_>>(), 0.9);
+    let sizes = |row| Vec::from_iter((0..excerpt.samples()).map(|at| excerpt.at(row, at).as_f64().abs()));
+    let bulk = |row| quantile(&mut sizes(row), 0.9);
     let limits: Vec<W> = (0..size).map(|row| W::of(2.0 * bulk(row).max(1.0))).collect();
     let counts = data.map(|tiles| {
         let (mut outputs, mut counts) = (Tile::zeros(size, 0), Vec::new());

@@ -4,7 +4,7 @@ use crate::commands::settings::{FORGETTING, name_of, refuse_unused};
 use crate::commands::stream::{Meter, Stream, blocks};
 use anyhow::Result;
 use itl_cli::Misuse;
-use itl_combination::{Cost, Filter, FilterConfig, RobustConfig, RobustFilter, single, theory};
+use itl_combination::{Cost, Filter, FilterConfig, Layout, Mcc, RobustConfig, RobustFilter, Update, theory};
 use itl_core::{Real, Sample};
 
 const PROJECTION_ORDER: usize = 4;
@@ -22,7 +22,7 @@ pub struct Settings {
     /// The step size [default: 0.5; for lms and mcc, one that is stable where the reference is loudest]
     #[arg(long, value_name = "MU", allow_negative_numbers = true)]
     step: Option<f64>,
-    /// The kernel width of mcc and rmcc, in the primary's units [default: its deviation where it is loudest]
+    /// The kernel width of mcc and rmcc, in the primary's units [default: its deviation where it is loud]
     #[arg(long, value_name = "WIDTH", allow_negative_numbers = true)]
     bandwidth: Option<f64>,
     /// The forgetting factor of rls and rmcc [default: 0.9995]
@@ -87,29 +87,27 @@ impl Settings {
     ) -> Result<Box<dyn Cancel<T>>> {
         let (robust, plain) = (defaults_at(primary.input.info().rate), FilterConfig::default());
         let taps = self.taps.unwrap_or(if self.is_recursive() { plain.layout.taps } else { robust.taps });
-        let (normalized_step, forgetting) =
-            (self.step.unwrap_or(plain.step_size), self.forgetting.unwrap_or(FORGETTING));
-        let mut gradient_step = || match self.step {
-            Some(step) => anyhow::Ok(step),
-            None => Ok(STEP_SHARE * theory::safe_step_bound(taps, loudest_power(reference)?)?),
-        };
-        let mut bandwidth = || self.bandwidth.map_or_else(|| loudest_power(primary).map(f64::sqrt), Ok);
-        let filter = match self.method {
-            Method::Auto => {
-                return automatic(RobustConfig {
-                    taps,
-                    max_delay: self.max_delay.unwrap_or(robust.max_delay),
-                    ..robust
-                });
+        if self.method == Method::Auto {
+            return automatic(RobustConfig { taps, max_delay: self.max_delay.unwrap_or(robust.max_delay), ..robust });
+        }
+        // A stream learns how loud it gets only as it goes, but a file can be measured first.
+        let Loudness { usual, greatest } = Loudness::of(reference)?;
+        let regularization = Some(Update::regularization_for(taps as f64 * usual));
+        let (update, step_size) = match self.method {
+            Method::Nlms => (Update::Normalized { regularization }, plain.step_size),
+            Method::Apa => (Update::Projection { order: PROJECTION_ORDER, regularization }, plain.step_size),
+            Method::Rls | Method::Rmcc => {
+                (Update::Recursive { forgetting: self.forgetting.unwrap_or(FORGETTING), regularization }, 1.0)
             }
-            Method::Nlms => single::nlms(taps, normalized_step),
-            Method::Apa => single::affine_projection(taps, normalized_step, PROJECTION_ORDER),
-            Method::Lms => single::lms(taps, gradient_step()?),
-            Method::Mcc => single::mcc(taps, gradient_step()?, bandwidth()?),
-            Method::Rls => single::rls(taps, forgetting),
-            Method::Rmcc => single::recursive_mcc(taps, forgetting, bandwidth()?),
+            _ => (Update::Gradient, STEP_SHARE * theory::safe_step_bound(taps, greatest)?),
         };
-        Ok(Box::new(filter?))
+        let cost = match (self.method, self.bandwidth) {
+            (_, Some(bandwidth)) => Cost::Mcc(Mcc::new(bandwidth)?),
+            (Method::Mcc | Method::Rmcc, None) => Cost::Mcc(Mcc::new(Loudness::of(primary)?.usual.sqrt())?),
+            _ => Cost::Squared,
+        };
+        let config = FilterConfig { layout: Layout::fir(taps), step_size: self.step.unwrap_or(step_size), update };
+        Ok(Box::new(Filter::with_config(config, cost)?))
     }
 }
 
@@ -120,13 +118,24 @@ fn defaults_at(rate: Option<f64>) -> RobustConfig {
     RobustConfig { taps, max_delay, ..config }
 }
 
-/// The power of the loudest part of `stream`, or 1 if it is silent.
-fn loudest_power<T: Sample>(stream: &mut Stream<T>) -> Result<f64> {
-    let mut meter = Meter::new(stream.len());
-    for range in blocks("measuring", stream.len()) {
-        meter.add(stream.read(range)?);
+/// The power of a stream where it is loud, or 1 if it is silent.
+struct Loudness {
+    /// What one part in twenty exceeds, which a glitch does not raise.
+    usual: f64,
+    greatest: f64,
+}
+
+impl Loudness {
+    fn of<T: Sample>(stream: &mut Stream<T>) -> Result<Self> {
+        let mut meter = Meter::new(stream.len());
+        for range in blocks("measuring", stream.len()) {
+            meter.add(stream.read(range)?);
+        }
+        let mut powers = Vec::from_iter(meter.powers().filter(|power| power.is_normal()));
+        powers.sort_by(|one, other| other.total_cmp(one));
+        let [usual, greatest] = [powers.len() / 20, 0].map(|rank| powers.get(rank).copied().unwrap_or(1.0));
+        Ok(Self { usual, greatest })
     }
-    Ok(meter.powers().filter(|power| power.is_normal()).reduce(f64::max).unwrap_or(1.0))
 }
 
 /// What the library's filters have in common.
