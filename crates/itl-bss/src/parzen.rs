@@ -4,6 +4,7 @@
 
 use crate::tiles::{Row, TILE, Tile, Tiles, Weights, Working};
 use itl_core::{
+    parallel,
     simd::{MOST_LANES, Select, Simd, SimdBase, Vector, constant, ln, load, store},
     vectorized,
 };
@@ -12,6 +13,8 @@ use std::f64::consts::{E, LN_2, TAU};
 
 /// The bins on each side of zero. A sample beyond them counts as alone under its kernel, and has no derivative.
 const REACH: usize = 2048;
+/// The bins on each side of zero that a histogram keeps. It lists the samples beyond, which heavy tails spread thinly.
+const CORE: usize = 96;
 /// The entropy of one sample's bins.
 const LONE_ENTROPY: f64 = 2.142127208263194;
 /// The binomial coefficients of order 16, which sum to 65536.
@@ -58,11 +61,13 @@ impl<W: Working> Scratch<W> {
 pub struct Histogram<W> {
     first: usize,
     bins: Vec<[[W; 4]; COPIES]>,
+    /// The bin and the powers of each sample beyond the core.
+    strays: Vec<(usize, [W; 4])>,
 }
 
 impl<W: Working> Histogram<W> {
     pub fn new() -> Self {
-        Self { first: REACH, bins: Vec::new() }
+        Self { first: REACH, bins: Vec::new(), strays: Vec::new() }
     }
 
     pub fn add(&mut self, row: &Row<W>, len: usize, scratch: &mut Scratch<W>) {
@@ -85,18 +90,33 @@ impl<W: Working> Histogram<W> {
                 store(vector, powers, index * lanes);
             }
         }
-        self.cover(lowest.reduce_min().low_bits().into(), highest.reduce_max().low_bits().into());
+        let (lowest, highest): (usize, usize) =
+            (lowest.reduce_min().low_bits().into(), highest.reduce_max().low_bits().into());
+        self.cover(lowest.max(REACH - CORE), highest.min(REACH + CORE));
 
-        let (first, bins) = (self.first, &mut self.bins[..]);
+        let (first, bins, strays) = (self.first, &mut self.bins[..], &mut self.strays);
+        #[cold]
+        fn list<W: Copy>(strays: &mut Vec<(usize, [W; 4])>, bin: usize, powers: &[W; 4]) {
+            strays.push((bin, *powers));
+        }
         let mut add = |at: usize, copy: usize| {
-            let (sums, powers) =
-                (&mut bins[usize::from(scratch.bins[at].low_bits()) - first][copy], scratch.powers[at]);
+            let (bin, powers) = (usize::from(scratch.bins[at].low_bits()), &scratch.powers[at]);
+            let Some(copies) = bins.get_mut(bin.wrapping_sub(first)) else { return list(strays, bin, powers) };
+            let (sums, powers) = (&mut copies[copy], *powers);
             *sums = [sums[0] + powers[0], sums[1] + powers[1], sums[2] + powers[2], sums[3] + powers[3]];
         };
         for group in 0..len / 4 {
-            (0..4).for_each(|member| add(4 * group + member, member % COPIES));
+            for member in 0..4 {
+                add(4 * group + member, member % COPIES);
+            }
         }
         (len - len % 4..len).for_each(|at| add(at, 0));
+    }
+
+    /// Each bin that may hold samples, with the sums of some of them.
+    fn entries(&self) -> impl Iterator<Item = (usize, [W; 4])> {
+        let merged = |[one, other]: &[[W; 4]; COPIES]| std::array::from_fn(|power| one[power] + other[power]);
+        (self.first..).zip(self.bins.iter().map(merged)).chain(self.strays.iter().copied())
     }
 
     fn cover(&mut self, lowest: usize, highest: usize) {
@@ -123,16 +143,16 @@ pub struct Density {
 impl Density {
     /// The density of `samples` samples, which `parts` hold between them.
     pub fn new<'a, W: Working>(parts: impl Iterator<Item = &'a Histogram<W>> + Clone, samples: usize) -> Self {
-        let first = parts.clone().map(|part| part.first).min().unwrap_or(REACH);
-        let end = parts.clone().map(|part| part.first + part.bins.len()).max().unwrap_or(REACH);
-        let mut sums = vec![[0.0; 4]; end - first];
-        for part in parts {
-            for (sums, copies) in sums[part.first - first..].iter_mut().zip(&part.bins) {
-                for copy in copies {
-                    *sums = std::array::from_fn(|power| sums[power] + copy[power].as_f64());
-                }
-            }
+        let (mut first, mut end) = (REACH, REACH);
+        for part in parts.clone() {
+            (first, end) = (first.min(part.first), end.max(part.first + part.bins.len()));
+            part.strays.iter().for_each(|&(bin, _)| (first, end) = (first.min(bin), end.max(bin + 1)));
         }
+        let mut sums = vec![[0.0; 4]; end - first];
+        parts.flat_map(Histogram::entries).for_each(|(bin, powers)| {
+            let sums = &mut sums[bin - first];
+            *sums = std::array::from_fn(|power| sums[power] + powers[power].as_f64());
+        });
         let (samples, mut within_reach) = (samples as f64, 0.0);
         let mut weights = vec![0.0; sums.len() + 2 + 2 * MARGIN];
         for (bin, [count, offsets, squares, _]) in sums.into_iter().enumerate() {
@@ -163,7 +183,9 @@ impl Density {
             }
             histograms
         });
-        (0..count).map(|output| Self::new(parts.iter().map(|part| &part[output]), data.samples())).collect()
+        let density = |output: usize| Self::new(parts.iter().map(|part| &part[output]), data.samples());
+        // What was too little work to share out is still so.
+        if parts.len() > 1 { parallel::map(0..count, density) } else { (0..count).map(density).collect() }
     }
 
     /// The differential entropy in nats.

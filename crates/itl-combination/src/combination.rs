@@ -1,14 +1,14 @@
 use crate::mixer::{GROUP, Mixer};
 use crate::transfer::Puller;
 use crate::{Cost, Transfer};
-use itl_core::filter::parts::{Learner, Regressor, Run, run_together};
+use itl_core::filter::parts::{Learner, Lesson, Regressor, Run};
 use itl_core::filter::{Criterion, Filter, Layout, Target};
 use itl_core::saved::Format;
 use itl_core::simd::Simd;
 use itl_core::{Error, Result, Sample, check, vectorized};
 
 const MOST_MEMBERS: usize = 256;
-/// The samples that the members run before the mixer follows.
+/// The samples that one group of members runs before the next.
 const LONGEST_RUN: usize = 64;
 
 /// The settings of a [`Combination`]. The defaults are the paper's, for signals and noise of about unit power.
@@ -193,18 +193,22 @@ impl<T: Sample, C: Criterion<T, Target = T>> Team<T, C> {
         let (may_adapt, row_length) = (run.is_whole && !self.is_frozen, self.members.len().next_multiple_of(GROUP));
         // A loaded state has none yet.
         self.outputs.resize(LONGEST_RUN * row_length, T::ZERO);
-        let mut puller = self.puller.as_mut().filter(|_| may_adapt && !targets[0].is_missing());
+        let mut puller = self.puller.as_mut().filter(|_| may_adapt && targets[0].usable().is_some());
         if let Some(puller) = &mut puller {
             puller.choose(simd, &self.members, self.mixer.shares());
         }
-        run_together(simd, &mut self.members, (run, targets, may_adapt), (&mut self.outputs, row_length))?;
-        for (index, (output, &target)) in outputs.iter_mut().zip(targets).enumerate() {
-            let members = &self.outputs[index * row_length..][..row_length];
-            *output = self.mixer.mix(members);
-            if may_adapt && !target.is_missing() {
-                self.mixer.adapt(members, *output, target);
-            }
-        }
+        Lesson { run, targets, may_adapt, row_length }.teach(
+            simd,
+            &mut self.members,
+            &mut self.outputs,
+            #[inline(always)]
+            |index, members| {
+                outputs[index] = self.mixer.mix(members);
+                if may_adapt && let Some(target) = targets[index].usable() {
+                    self.mixer.adapt(members, outputs[index], target);
+                }
+            },
+        )?;
         if let Some(puller) = puller {
             puller.pull(simd, &mut self.members, run.row(0));
         }

@@ -33,6 +33,7 @@ const RUNAWAY: f64 = 1000.0;
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(remote = "Self"))]
 pub struct OnlineIca<R> {
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     format: Format<1>,
     rule: R,
     /// Row by row, as is `matrix`.

@@ -8,7 +8,7 @@ use super::transform::power;
 use super::workspace::Workspace;
 use itl_core::{Real, vectorized};
 
-const PACE: Pace = Pace { step_size: 1.25, caution: 1.3, excitation: 1.0, confidence: 3.0, ignores_leakage: true };
+const PACE: Pace = Pace { step_size: 1.25, caution: 1.3, excitation: 1.0, confidence: 1.7, ignores_leakage: true };
 /// The share of the way that the uncertainty and the prior each go towards their targets in a hop.
 const REOPENING_RATE: f64 = 0.35;
 const PRIOR_RATE: f64 = 0.7;

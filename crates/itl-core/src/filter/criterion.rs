@@ -52,9 +52,10 @@ pub trait Criterion<T: Sample> {
 
 /// What a [`Criterion`] compares an output with.
 pub trait Target: Copy + Debug + Default + Storable {
-    /// Whether the value was lost, so that nothing should be learnt from it.
-    fn is_missing(self) -> bool {
-        false
+    /// The value to learn from, unless it was lost.
+    #[inline(always)]
+    fn usable(self) -> Option<Self> {
+        Some(self)
     }
 }
 
@@ -62,8 +63,13 @@ impl Target for () {}
 
 impl<T: Sample> Target for T {
     #[inline(always)]
-    fn is_missing(self) -> bool {
-        !is_in_range(self)
+    fn usable(self) -> Option<Self> {
+        if is_in_range(self) & is_audible(self) {
+            return Some(self);
+        }
+        // Keeps this a branch, which a target that depends on the output need not wait for.
+        std::hint::black_box(());
+        is_in_range(self).then_some(T::ZERO)
     }
 }
 
@@ -87,7 +93,7 @@ impl<T: Sample, Wanted, Closure: FnMut(T) -> Option<Wanted>> Supervisor<T, Wante
 
 /// The largest magnitude whose squares a filter can sum without overflow.
 #[inline(always)]
-pub(super) fn largest<T: Real>() -> T {
+fn largest<T: Real>() -> T {
     T::of(if T::IS_SINGLE { 1e15 } else { 1e150 })
 }
 
@@ -95,4 +101,10 @@ pub(super) fn largest<T: Real>() -> T {
 #[inline(always)]
 pub fn is_in_range<T: Sample>(sample: T) -> bool {
     (sample.re().abs() <= largest()) & (sample.im().abs() <= largest())
+}
+
+/// Whether `sample` is large enough for its products not to be subnormal, and slow.
+#[inline(always)]
+pub(super) fn is_audible<T: Sample>(sample: T) -> bool {
+    sample.re().abs() + sample.im().abs() > T::Real::of(1e-3) / largest::<T::Real>()
 }

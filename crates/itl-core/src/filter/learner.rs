@@ -197,7 +197,7 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
 
     /// One update, or `None` if it diverges.
     fn adapt(&mut self, row: Row<T>, output: T, target: Option<C::Target>) -> Option<()> {
-        let Some(target) = target.filter(|target| !target.is_missing()) else {
+        let Some(target) = target.and_then(Target::usable) else {
             self.interrupt();
             return Some(());
         };

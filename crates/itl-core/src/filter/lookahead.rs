@@ -6,9 +6,8 @@
 use super::criterion::is_in_range;
 use super::planes::{Packed, View, ViewMut};
 use super::{Criterion, Target, regressor::Row};
+use crate::Sample;
 use crate::simd::{Simd, SimdBase, Vector};
-use crate::{Real, Sample};
-use num_traits::Float;
 
 /// A learner's state, borrowed in a form that stays in registers for a whole run.
 pub(super) struct Lookahead<'a, T: Sample, C> {
@@ -27,14 +26,10 @@ impl<T: Sample, C: Criterion<T>> Lookahead<'_, T, C> {
     pub fn learn(&mut self, output: T, energy: T::Real, target: Option<C::Target>) -> Option<()> {
         is_in_range(output).then_some(())?;
         self.pending = T::ZERO;
-        if let Some(target) = target.filter(|target| !target.is_missing()) {
+        if let Some(target) = target.and_then(Target::usable) {
             let mut score = [T::ZERO];
             self.criterion.scores(&[output], &[target], &mut score);
             is_in_range(score[0]).then_some(())?;
-            if is_negligible(score[0]) {
-                std::hint::black_box(());
-                return Some(());
-            }
             match self.regularization.map(|floor| score[0].scale(self.step_size / (energy + floor))) {
                 None => self.pending = score[0].scale(self.step_size),
                 Some(gain) if gain.has_finite_parts() => self.pending = gain,
@@ -45,12 +40,6 @@ impl<T: Sample, C: Criterion<T>> Lookahead<'_, T, C> {
         }
         Some(())
     }
-}
-
-/// Whether products with `score` would be subnormal, and so slow.
-#[inline(always)]
-fn is_negligible<T: Sample>(score: T) -> bool {
-    score.re().abs() + score.im().abs() < Real::of(if T::Real::IS_SINGLE { 1e-32 } else { 1e-290 })
 }
 
 /// The outputs of `COUNT` filters for `row`, and its energy, from one pass that also brings their taps up to date.

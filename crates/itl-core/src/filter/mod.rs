@@ -44,5 +44,5 @@ pub mod parts {
     pub use super::learner::Learner;
     pub use super::planes::{Packed, Planes, View, ViewMut};
     pub use super::regressor::{Regressor, Row, Run};
-    pub use super::together::run_together;
+    pub use super::together::Lesson;
 }

@@ -1,10 +1,9 @@
 //! The input side of a filter: from samples to the vectors that the taps multiply.
 
-use super::criterion::{is_in_range, largest};
+use super::criterion::{is_audible, is_in_range};
 use super::{Layout, Update, delay_line::DelayLine, planes::View};
 use crate::simd::{Chosen, Simd, chosen_for};
 use crate::{Real, Result, Sample, check};
-use num_traits::Float;
 
 /// The most samples that a delay line may keep.
 const MOST_KEPT: usize = 1 << 24;
@@ -230,6 +229,5 @@ fn spacing(layout: &Layout) -> usize {
 /// Zero for a missing sample, and for one so small that its products would be subnormal and slow.
 #[inline(always)]
 fn cleaned<T: Sample>(sample: T) -> T {
-    let is_audible = sample.re().abs() + sample.im().abs() > T::Real::of(1e-3) / largest::<T::Real>();
-    if is_audible & is_in_range(sample) { sample } else { T::ZERO }
+    if is_audible(sample) & is_in_range(sample) { sample } else { T::ZERO }
 }

@@ -1,76 +1,91 @@
 //! Several learners on one input.
 
 use super::learner::Learner;
-use super::lookahead;
+use super::lookahead::{self, Lookahead};
 use super::{Criterion, regressor::Run};
 use crate::simd::Simd;
 use crate::{Sample, vectorized};
 
-/// Shows `run` to each of `learners`, which learn from `targets` if they `may_adapt`. The outputs for each regressor go
-/// to the start of one of the equal rows of `outputs`. An error is the first index at which one had diverged.
-#[inline(always)]
-pub fn run_together<T: Sample, S: Simd, C: Criterion<T>>(
-    simd: S,
-    mut learners: &mut [Learner<T, C>],
-    (run, targets, may_adapt): (Run<T>, &[C::Target], bool),
-    (mut outputs, row_length): (&mut [T], usize),
-) -> Result<(), usize> {
-    let (lesson, mut diverged) = (Lesson { run, targets, may_adapt: may_adapt && run.is_whole, row_length }, None);
-    while !learners.is_empty() {
-        let (count, outcome) = if let Some(outcome) = lesson.teach_group::<S, 4>(simd, learners, outputs) {
-            (4, outcome)
-        } else if let Some(outcome) = lesson.teach_group::<S, 2>(simd, learners, outputs) {
-            (2, outcome)
-        } else {
-            (1, lesson.teach_one(&mut learners[0], outputs))
-        };
-        diverged = diverged.into_iter().chain(outcome.err()).min();
-        (learners, outputs) = (&mut learners[count..], &mut outputs[count..]);
-    }
-    diverged.map_or(Ok(()), Err)
-}
-
-struct Lesson<'a, T: Sample, C: Criterion<T>> {
-    run: Run<'a, T>,
-    targets: &'a [C::Target],
-    may_adapt: bool,
-    row_length: usize,
+/// Regressors and their targets, to be shown to several learners.
+pub struct Lesson<'a, T: Sample, C: Criterion<T>> {
+    /// The regressors.
+    pub run: Run<'a, T>,
+    /// One for each regressor.
+    pub targets: &'a [C::Target],
+    /// Whether to learn from them.
+    pub may_adapt: bool,
+    /// The room for the outputs of one regressor, which is at least one for each learner.
+    pub row_length: usize,
 }
 
 impl<T: Sample, C: Criterion<T>> Lesson<'_, T, C> {
-    /// Runs the first `COUNT` learners, if there are as many and all have the fast path. They share each pass over a
-    /// regressor, and each works while the others wait for their scores.
+    /// Runs `learners`, and hands `take` the index of each regressor with its row of outputs. `rows` is space for all
+    /// rows. An error is the first index at which a learner had diverged.
+    #[inline(always)]
+    pub fn teach<S: Simd>(
+        &self,
+        simd: S,
+        learners: &mut [Learner<T, C>],
+        rows: &mut [T],
+        mut take: impl FnMut(usize, &[T]),
+    ) -> Result<(), usize> {
+        let (total, first, mut done, mut taken, mut diverged) = (learners.len(), self.run.row(0), 0, 0, None);
+        while done < total {
+            // The last group hands over rows as it goes, so that it and the taker fill each other's waits.
+            let (count, outcome) = if let [a, b, c, d, ..] = &mut learners[done..]
+                && let [Some(w), Some(x), Some(y), Some(z)] =
+                    [a.lookahead(first), b.lookahead(first), c.lookahead(first), d.lookahead(first)]
+            {
+                let pending =
+                    self.teach_group(simd, [w, x, y, z], (rows, done), (done + 4 == total).then_some(&mut take));
+                (4, pending.map(|pending| [a.pending, b.pending, c.pending, d.pending] = pending))
+            } else if let [a, b, ..] = &mut learners[done..]
+                && let [Some(w), Some(x)] = [a.lookahead(first), b.lookahead(first)]
+            {
+                let pending = self.teach_group(simd, [w, x], (rows, done), (done + 2 == total).then_some(&mut take));
+                (2, pending.map(|pending| [a.pending, b.pending] = pending))
+            } else {
+                (1, self.teach_one(&mut learners[done], &mut rows[done..]))
+            };
+            (done, taken) = (done + count, if count > 1 { self.run.count - 1 } else { 0 });
+            if let Err(index) = outcome {
+                diverged = Some(index.min(diverged.unwrap_or(index)));
+            }
+        }
+        diverged.map_or(Ok(()), Err)?;
+        for index in taken..self.run.count {
+            take(index, &rows[index * self.row_length..][..self.row_length]);
+        }
+        Ok(())
+    }
+
+    /// Runs learners that have the fast path on shared passes over the regressors, and returns their pending gains.
+    /// Their outputs go from `column` on, and all rows but the last go to `take`.
     #[inline(always)]
     fn teach_group<S: Simd, const COUNT: usize>(
         &self,
         simd: S,
-        learners: &mut [Learner<T, C>],
-        outputs: &mut [T],
-    ) -> Option<Result<(), usize>> {
-        let learners = learners.first_chunk_mut::<COUNT>()?;
-        let first = self.run.row(0);
-        learners.iter_mut().all(|learner| learner.lookahead(first).is_some()).then_some(())?;
-        let mut states = learners.each_mut().map(
-            #[inline(always)]
-            |learner| learner.lookahead(first).expect("each was seen to have one"),
-        );
+        mut states: [Lookahead<T, C>; COUNT],
+        (rows, column): (&mut [T], usize),
+        mut take: Option<&mut impl FnMut(usize, &[T])>,
+    ) -> Result<[T; COUNT], usize> {
         for (index, &target) in self.targets[..self.run.count].iter().enumerate() {
             let (found, energy) = lookahead::outputs(simd, &mut states, self.run.row(index));
-            outputs[index * self.row_length..][..COUNT].copy_from_slice(&found);
+            let slots = &mut rows[index * self.row_length + column..][..COUNT];
             for which in 0..COUNT {
-                if states[which].learn(found[which], energy, self.may_adapt.then_some(target)).is_none() {
-                    return Some(Err(index));
-                }
+                slots[which] = found[which];
+                states[which].learn(found[which], energy, self.may_adapt.then_some(target)).ok_or(index)?;
+            }
+            if let (Some(take), Some(before)) = (&mut take, index.checked_sub(1)) {
+                take(before, &rows[before * self.row_length..][..self.row_length]);
             }
         }
-        let pending = states.map(|state| state.pending);
-        learners.iter_mut().zip(pending).for_each(|(learner, pending)| learner.pending = pending);
-        Some(Ok(()))
+        Ok(std::array::from_fn(|which| states[which].pending))
     }
 
     #[inline(never)]
-    fn teach_one(&self, learner: &mut Learner<T, C>, outputs: &mut [T]) -> Result<(), usize> {
-        let mut slots = outputs.iter_mut().step_by(self.row_length).zip(self.targets);
+    fn teach_one(&self, learner: &mut Learner<T, C>, rows: &mut [T]) -> Result<(), usize> {
+        let mut slots = rows.iter_mut().step_by(self.row_length).zip(self.targets);
         let mut supervisor = |output| {
             let (slot, target) = slots.next()?;
             *slot = output;

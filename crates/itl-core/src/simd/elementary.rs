@@ -109,14 +109,15 @@ pub fn scalar_exp2<T: Real>(x: T) -> T {
     let precision = Precision::of::<T>();
     let anchor = T::of(1.5 * precision.integer_anchor() + precision.bias);
     let anchored = x + anchor;
-    let rest = x - (anchored - anchor);
+    // The nudge is below rounding, and keeps the powers of a tiny rest from being subnormal.
+    let rest = (x - T::of(if T::IS_SINGLE { 4e-9 } else { 1e-20 })) - (anchored - anchor);
 
     // Estrin's scheme, whose terms do not wait for each other.
     let square = rest * rest;
     let (fourth, lowest) = (square * square, T::ONE + T::of(LN_2) * rest + square * pair(rest, 2));
     if T::IS_SINGLE {
         let power = f32::from_bits((anchored.as_f64() as f32).to_bits() << precision.fraction_bits);
-        (lowest + fourth * pair(rest, 4) + fourth * (square * pair(rest, 6))) * T::of(power.into())
+        (lowest + fourth * (pair(rest, 4) + square * pair(rest, 6))) * T::of(power.into())
     } else {
         let power = f64::from_bits(anchored.as_f64().to_bits() << precision.fraction_bits);
         let middle = fourth * (pair(rest, 4) + square * pair(rest, 6));

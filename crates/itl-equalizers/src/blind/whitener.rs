@@ -2,8 +2,8 @@
 //! depend on the channel's colour.
 
 use super::history::{History, Layout, Source, Weights};
-use crate::block::{BLOCK, SlidingSum};
-use itl_core::simd::Simd;
+use crate::block::{BLOCK, Reals, SlidingSum};
+use itl_core::simd::{Simd, SimdBase, SimdFloat, load, store};
 use itl_core::vectorized;
 
 /// The most symbols that an estimate draws on.
@@ -90,7 +90,7 @@ impl Whitener {
                 .clone()
                 .for_each(|tap| self.inverse[tap * (layout.width + 1)] += if is_idle { 1e9 } else { floor });
         }
-        vectorized!(_ => self.invert(layout, scratch));
+        vectorized!(simd => self.invert(simd, layout, scratch));
     }
 
     /// Fills the matrix with the covariance. Windows that end in zeros make it positive semidefinite.
@@ -130,7 +130,7 @@ impl Whitener {
 
     /// Gauss-Jordan elimination in place, which a positive definite matrix allows without pivoting.
     #[inline(always)]
-    fn invert(&mut self, layout: &Layout, scratch: &mut [f32]) {
+    fn invert<S: Simd>(&mut self, simd: S, layout: &Layout, scratch: &mut [f32]) {
         let (width, size) = (layout.width, layout.half << usize::from(layout.is_complex));
         let pivot_row = &mut scratch[..width];
         for pivot in 0..size {
@@ -138,10 +138,13 @@ impl Whitener {
             let scale = std::mem::replace(&mut pivot_row[pivot], 1.0).recip();
             pivot_row.iter_mut().for_each(|value| *value = super::flushed(*value * scale));
             for row in self.inverse.chunks_exact_mut(width).take(size) {
-                let factor = row[pivot];
-                for (row, pivot_row) in row.as_chunks_mut::<BLOCK>().0.iter_mut().zip(pivot_row.as_chunks::<BLOCK>().0)
-                {
-                    *row = std::array::from_fn(|at| row[at] - factor * pivot_row[at]);
+                let (factor, lanes) = (super::flushed(row[pivot]), Reals::<S>::LEN);
+                for (row, pivot_row) in row.chunks_exact_mut(lanes).zip(pivot_row.chunks_exact(lanes)) {
+                    store(
+                        load::<S, Reals<S>>(simd, pivot_row, 0).mul_add(-factor, load::<S, Reals<S>>(simd, row, 0)),
+                        row,
+                        0,
+                    );
                 }
                 row[pivot] = -factor * scale;
             }

@@ -75,7 +75,7 @@ impl<T: Sample, R: Reference<T>> AdaptiveCorrentropy<T, R> {
         let [filter, probe] = &mut self.filters;
         probe.criterion_mut().set_bandwidth(bandwidth + config.probe_offset)?;
         let outputs = [filter.step(input, target)?, probe.step(input, target)?];
-        if target.is_missing() {
+        if target.usable().is_none() {
             return Ok(outputs[0]);
         }
 

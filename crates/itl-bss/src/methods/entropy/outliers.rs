@@ -57,14 +57,18 @@ pub fn surplus_silence<W: Working>(data: &Tiles<W>) -> Vec<usize> {
     copies.into_iter().skip(kept).collect()
 }
 
-/// For each sample, in how many outputs it lies twice as far out as nine in ten.
-fn count_extremes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<u16> {
-    let (size, weights) = (data.rows(), Weights::new(unmixing));
+/// For each output, twice the size that nine samples in ten stay within.
+fn extreme_sizes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<W> {
     let mut excerpt = data.thinned(4096);
     excerpt.transform(unmixing);
     let sizes = |row| Vec::from_iter((0..excerpt.samples()).map(|at| excerpt.at(row, at).as_f64().abs()));
-    let bulk = |row| quantile(&mut sizes(row), 0.9);
-    let limits: Vec<W> = (0..size).map(|row| W::of(2.0 * bulk(row).max(1.0))).collect();
+    (0..data.rows()).map(|row| W::of(2.0 * quantile(&mut sizes(row), 0.9).max(1.0))).collect()
+}
+
+/// For each sample, in how many outputs it is extreme.
+fn count_extremes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<u16> {
+    let (size, weights) = (data.rows(), Weights::new(unmixing));
+    let limits = extreme_sizes(data, unmixing);
     let counts = data.map(|tiles| {
         let (mut outputs, mut counts) = (Tile::zeros(size, 0), Vec::new());
         for tile in tiles {
