@@ -2,6 +2,7 @@
 
 mod bench;
 mod evaluate;
+mod picture;
 mod reproduce;
 mod resample;
 mod statistics;
@@ -20,6 +21,8 @@ enum Task {
     Evaluate(evaluate::Args),
     /// Time us beside the peers
     Bench(bench::Args),
+    /// Draw the README's picture
+    Picture(picture::Args),
 }
 
 fn main() -> ExitCode {
@@ -27,6 +30,7 @@ fn main() -> ExitCode {
         Task::Reproduce(args) => reproduce::run(args),
         Task::Evaluate(args) => evaluate::run(args),
         Task::Bench(args) => bench::run(args),
+        Task::Picture(args) => picture::run(args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -55,17 +55,23 @@ impl<T: Sample> Link<T> {
     }
 }
 
-/// Filters `input` from a centre spike.
+/// Filters `input` from a centre spike, in one block or `by_sample`.
 fn filtered<T: Sample, C: Criterion<T>>(
     config: FilterConfig,
     criterion: C,
-    input: &[T],
-    targets: &[C::Target],
+    (input, targets): (&[T], &[C::Target]),
+    by_sample: bool,
 ) -> Result<Vec<T>> {
     let (mut filter, mut outputs) = (Filter::with_config(config, criterion)?, vec![T::ZERO; input.len()]);
     let taps = config.layout.taps;
     filter.set_taps(&Vec::from_iter((0..taps).map(|tap| if tap == taps / 2 { T::ONE } else { T::ZERO })))?;
-    filter.process(input, targets, &mut outputs)?;
+    if by_sample {
+        for ((output, &input), &target) in outputs.iter_mut().zip(input).zip(targets) {
+            *output = filter.step(input, target)?;
+        }
+    } else {
+        filter.process(input, targets, &mut outputs)?;
+    }
     Ok(outputs)
 }
 
@@ -78,13 +84,16 @@ fn classic(bench: &mut Bench, link: &Link<Complex32>, rule: Rule, taps: usize) -
     let (input, desired, cma) = (&link.received, link.desired(taps), Cma::new(&link.constellation));
     let config = EqualizerConfig { taps, step_size: Some(STEP_SIZE), ..Default::default() };
     let name = format!("{rule:?}").to_uppercase();
-    for (is_bare, kind, target) in [(true, "Filter", 2.0), (false, "Equalizer", 1.0)] {
+    for (kind, target) in [("Filter", 2.0), ("Filter, by sample", 1.0), ("Equalizer", 1.0)] {
+        let (is_bare, by_sample) = (kind != "Equalizer", kind.ends_with("sample"));
         bench.case(format!("Complex {name} as {kind}, {taps} taps"), |case| {
             let outputs = case.time(|| {
                 let mut outputs = Vec::new();
                 match (rule, is_bare) {
-                    (Rule::Cma, true) => outputs = filtered(gradient(taps, STEP_SIZE), cma, input, &[(); SYMBOLS])?,
-                    (_, true) => outputs = filtered(gradient(taps, STEP_SIZE), Lms, input, &desired)?,
+                    (Rule::Cma, true) => {
+                        outputs = filtered(gradient(taps, STEP_SIZE), cma, (input, &[(); SYMBOLS]), by_sample)?
+                    }
+                    (_, true) => outputs = filtered(gradient(taps, STEP_SIZE), Lms, (input, &desired), by_sample)?,
                     (Rule::Cma, false) => {
                         Equalizer::new(link.constellation.clone(), cma, config)?.process(input, &mut outputs)?;
                     }
@@ -113,7 +122,7 @@ fn recursive(bench: &mut Bench, link: &Link<Complex32>) -> Result<()> {
             let (input, desired, forgetting) = (&link.received[..COUNT], &link.desired(taps)[..COUNT], 0.99);
             let update = Update::Recursive { forgetting, regularization: None };
             let outputs =
-                case.time(|| filtered(FilterConfig { update, ..gradient(taps, 1.0) }, Lms, input, desired))?;
+                case.time(|| filtered(FilterConfig { update, ..gradient(taps, 1.0) }, Lms, (input, desired), false))?;
             case.items(COUNT);
             case.accuracy(MEASURE, link.error(&outputs)?);
             let job = Filtering { rule: Rule::Rls, taps, step_size: forgetting, input, desired };
@@ -131,6 +140,7 @@ fn default(bench: &mut Bench) -> Result<()> {
     let (noise, zeros) = (Gaussian::new(1.0)?.draw(SYMBOLS, &mut rng)?, vec![Complex32::ZERO; SYMBOLS]);
     for (name, input, link, samples_per_symbol) in [
         ("16-QAM", &plain.received[..], Some(&plain), 1),
+        ("16-QAM, by sample", &plain.received, Some(&plain), 1),
         ("the first 10000 symbols", &plain.received[..10_000], Some(&plain), 1),
         ("impulses, 2 samples a symbol", &spaced.received, Some(&spaced), 2),
         ("noise alone", &noise, None, 1),
@@ -139,7 +149,12 @@ fn default(bench: &mut Bench) -> Result<()> {
         bench.case(format!("Default equalizer, 31 taps, {name}"), |case| {
             let outputs = case.time(|| {
                 let (config, mut outputs) = (BlindConfig { samples_per_symbol, ..Default::default() }, Vec::new());
-                BlindEqualizer::new(qam.clone(), config)?.process(input, &mut outputs)?;
+                let mut equalizer = BlindEqualizer::new(qam.clone(), config)?;
+                if name.ends_with("by sample") {
+                    outputs.extend(input.iter().filter_map(|&sample| equalizer.step(sample)));
+                } else {
+                    equalizer.process(input, &mut outputs)?;
+                }
                 Ok(outputs)
             })?;
             case.items(outputs.len());
@@ -164,8 +179,8 @@ fn entropy(bench: &mut Bench) -> Result<()> {
         bench.case(format!("{name}, {ENTROPY_TAPS} taps, a window of {WINDOW}"), |case| {
             let config = gradient(ENTROPY_TAPS, 0.01);
             let outputs = case.time(|| match name {
-                "MEE" => filtered(config, Mee::new(WINDOW, 1.0)?, input, desired),
-                _ => filtered(config, Meef::new(WINDOW, 1.0, share)?, input, desired),
+                "MEE" => filtered(config, Mee::new(WINDOW, 1.0)?, (input, desired), false),
+                _ => filtered(config, Meef::new(WINDOW, 1.0, share)?, (input, desired), false),
             })?;
             case.items(COUNT);
             let literal = case.against_own("the literal sums", 10.0, || Ok(literal_meef(input, desired, share)))?;

@@ -8,6 +8,7 @@ pub mod peers;
 mod echo;
 mod equalizers;
 mod estimators;
+mod files;
 mod filters;
 mod separation;
 mod simulation;
@@ -61,6 +62,7 @@ enum Area {
     Filters,
     Echo,
     Simulation,
+    Files,
 }
 
 /// The cases of one area, and the rows that they have given so far.
@@ -132,6 +134,7 @@ pub fn run(args: Args) -> Result<()> {
             Area::Filters => filters::run(&mut bench),
             Area::Echo => echo::run(&mut bench),
             Area::Simulation => simulation::run(&mut bench),
+            Area::Files => files::run(&mut bench),
         }?;
         benches.push(bench);
     }

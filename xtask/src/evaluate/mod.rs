@@ -5,6 +5,8 @@ mod filters;
 pub mod separation;
 mod table;
 
+pub use equalizers::CMA_STEPS;
+
 use crate::trials::Trials;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;

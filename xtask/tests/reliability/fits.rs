@@ -4,7 +4,7 @@ use itl_bss::{Contrast, CorrentropyRotation, FastIcaConfig, Ica, Method, Model, 
 use itl_core::{Bandwidth, Complex64, Result, Sample, Samples, Width};
 use proptest::prelude::*;
 
-const METHODS: [Method; 6] = [
+pub const METHODS: [Method; 6] = [
     Method::Entropy,
     Method::FastIca(FastIcaConfig { contrast: Contrast::LogCosh, deflation: false }),
     Method::FastIca(FastIcaConfig { contrast: Contrast::Cube, deflation: true }),
@@ -40,7 +40,7 @@ fn is_sound<T: Sample>(signal: &[f64], channels: usize, fit: impl Fn(&Signals<T>
     used.iter().flatten().all(is_finite_or_refused)
 }
 
-fn estimates(x: Samples, y: Samples, width: Width) -> Vec<(&'static str, Result<Vec<f64>>)> {
+pub fn estimates(x: Samples, y: Samples, width: Width) -> Vec<(&'static str, Result<Vec<f64>>)> {
     use itl_core::*;
     let one = |outcome: Result<f64>| outcome.map(|value| vec![value]);
     let both = |outcome: Result<Divergence>| outcome.map(|found| vec![found.cauchy_schwarz, found.euclidean]);

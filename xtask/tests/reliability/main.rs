@@ -4,6 +4,7 @@
 
 mod catalogue;
 mod fits;
+mod instructions;
 mod saved;
 mod signals;
 mod streams;

@@ -93,7 +93,7 @@ pub fn minimize(
     goal: Goal,
     monitor: &mut Monitor,
 ) -> (DMatrix<f64>, Status) {
-    let mut history = History::default();
+    let (mut history, mut last_halvings) = (History::default(), 0_usize);
     let mut loss = objective.loss(&unmixing);
     let mut slope = objective.slope(&unmixing);
     for _ in 0..goal.most_iterations {
@@ -114,13 +114,16 @@ pub fn minimize(
         }
         // The gradient still points the way where the loss no longer resolves a gain.
         let (first, ceiling) = (objective.first_step(&unmixing, &direction), loss + objective.rounding());
-        let accepted = (0..HALVINGS).find_map(|halvings| {
+        // On a rough loss, step after step must be cut about as much as the last.
+        let skipped = std::mem::take(&mut last_halvings).saturating_sub(1);
+        let accepted = (skipped..HALVINGS).find_map(|halvings| {
             let step = &direction * (-first / f64::from(1 << halvings));
             let moved = slope.curvature.moved(&unmixing, &step);
-            Some(objective.loss(&moved)).filter(|&loss| loss < ceiling).map(|loss| (step, moved, loss))
+            Some(objective.loss(&moved)).filter(|&loss| loss < ceiling).map(|loss| (step, moved, loss, halvings))
         });
         match accepted {
-            Some((step, moved, lower)) => {
+            Some((step, moved, lower, halvings)) => {
+                last_halvings = halvings;
                 let next = objective.slope(&moved);
                 history.remember(step, &next.gradient - &slope.gradient);
                 (unmixing, loss, slope) = (moved, lower, next);

@@ -5,7 +5,9 @@ use super::{Info, Role};
 /// Fewer values than this may well rise evenly by chance.
 const MIN_UNNAMED_ROWS: usize = 8;
 
-const CLOCK_WORDS: [&str; 19] = [
+const CLOCK_WORDS: [&str; 21] = [
+    "date",
+    "datetime",
     "time",
     "times",
     "timestamp",
@@ -36,13 +38,19 @@ pub fn mark_clocks(info: &mut Info, values: &[f64]) {
     for (index, column) in info.columns.iter_mut().enumerate() {
         let name = column.name.as_deref().unwrap_or_default();
         let ticks = values.iter().skip(index).step_by(width).copied().filter(|tick| tick.is_finite());
-        if !ticks.clone().is_sorted() {
+        let is_ordered = ticks.clone().is_sorted() || ticks.clone().is_sorted_by(|earlier, later| earlier >= later);
+        if !is_ordered && !is_clock_name(name) {
             continue;
         }
         let ticks: Vec<f64> = ticks.collect();
-        let step = usual_step(&ticks);
-        let rises = ticks.first() < ticks.last();
-        if rises && (is_clock_name(name) || (step.is_some() && ticks.len() >= MIN_UNNAMED_ROWS)) {
+        let (step, moves) = (usual_step(&ticks), is_ordered && ticks.first() != ticks.last());
+        // A named clock may start again with each trial, and dates may come in any order.
+        let is_clock = match words(name).first().map(String::as_str) {
+            Some("date" | "datetime" | "timestamp") => true,
+            _ if is_clock_name(name) => moves || step.is_some(),
+            _ => moves && step.is_some() && ticks.len() >= MIN_UNNAMED_ROWS,
+        };
+        if is_clock {
             column.role = Role::Clock;
             info.rate = info.rate.or(step.and_then(|step| rate(name, step)));
         }
@@ -65,8 +73,8 @@ fn usual_step(ticks: &[f64]) -> Option<f64> {
     let mut steps: Vec<f64> = ticks.windows(2).map(|pair| pair[1] - pair[0]).collect();
     let count = steps.len();
     let median = *(count > 0).then(|| steps.select_nth_unstable_by(count / 2, f64::total_cmp).1)?;
-    steps.retain(|step| (step - median).abs() < 0.55 * median);
-    (steps.len() * 5 >= count * 4).then(|| steps.iter().sum::<f64>() / steps.len() as f64)
+    steps.retain(|step| (step - median).abs() < 0.55 * median.abs());
+    (steps.len() * 5 >= count * 4).then(|| steps.iter().sum::<f64>().abs() / steps.len() as f64)
 }
 
 /// Samples a second, if the clock's unit is named or can only be seconds.

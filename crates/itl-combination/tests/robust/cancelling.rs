@@ -2,7 +2,7 @@
 
 use crate::{Scene, cancel, difference, gap, scaled, white};
 use itl_combination::{Real, Result, RobustConfig, RobustFilter};
-use itl_sim::{Autoregressive, Channel, Source, Stable, speech_like, trial_rng};
+use itl_sim::{Autoregressive, Channel, Gaussian, Source, Stable, speech_like, trial_rng};
 use std::f64::consts::TAU;
 
 fn speech(samples: usize, seed: u64) -> Result<Vec<f32>> {
@@ -172,5 +172,20 @@ fn a_muted_microphone_stays_silent_and_the_path_is_kept() -> Result<()> {
     let residual = cancel(&mut filter, &scene.reference, &[0.0; 20_001])?;
     assert!(residual[8..].iter().all(|&sample| sample == 0.0));
     assert!(scene.misalignment(&filter)? < -50.0);
+    Ok(())
+}
+
+#[test]
+fn a_path_at_either_end_of_the_taps_is_not_taken_for_a_drift() -> Result<()> {
+    const TAPS: usize = 256;
+    for delay in [0, TAPS - 1] {
+        let reference = Autoregressive::new(&[0.98])?.draw::<f64>(300_000, &mut trial_rng(7, 0))?;
+        let path = [vec![0.0; delay], vec![1.0]].concat();
+        let (echo, near) =
+            (Channel::fir(&path)?.apply(&reference), Gaussian::new(1.0)?.draw(300_000, &mut trial_rng(7, 2))?);
+        let mut filter = RobustFilter::with_config(RobustConfig { taps: TAPS, max_delay: 0, ..Default::default() })?;
+        let reduction = Scene { path, reference, echo, near }.reduction(&mut filter)?;
+        assert!(reduction > 18.0 && filter.drift() == 0.0, "{reduction} dB from {filter:?}");
+    }
     Ok(())
 }

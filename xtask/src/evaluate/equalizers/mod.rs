@@ -4,6 +4,8 @@ mod link;
 mod recorded;
 mod runs;
 
+pub use runs::CMA_STEPS;
+
 use super::table::{Table, Target};
 use crate::trials::Trials;
 use anyhow::Result;

@@ -33,7 +33,7 @@ pub fn tables(trials: &Trials, data: &Path) -> Result<Vec<Table>> {
 
 /// A WAV file at 16 kHz.
 fn sound(data: &Path, name: &str) -> Result<Vec<f64>> {
-    let recording = itl_cli::formats::read(&data.join(format!("{name}.wav")))?;
+    let recording = itl_cli::formats::read(data.join(format!("{name}.wav")))?;
     let (samples, rate) = (recording.channel(0)?, recording.info.rate.context("a sound has no sample rate")?);
     Ok(if rate == RATE as f64 { samples } else { resample(&samples, rate, RATE as f64) })
 }
@@ -169,7 +169,7 @@ fn devices(data: &Path) -> Result<Table> {
 fn telephone_lines(trials: &Trials, data: &Path) -> Result<Table> {
     let mut table = Table::new("G.168 paths in stable noise, at the scale of 16-bit samples: final misalignment, dB");
     for model in 2..=5 {
-        let path: Vec<f64> = itl_cli::formats::read(&data.join(format!("echo/g168_d{model}.txt")))?.channel(0)?;
+        let path: Vec<f64> = itl_cli::formats::read(data.join(format!("echo/g168_d{model}.txt")))?.channel(0)?;
         let name = format!("D.{model}, {} taps", path.len());
         let curves = trials.run(&name, 10, |rng| {
             let reference: Vec<f64> = Gaussian::new(3000.0 * 3000.0)?.draw(SPANS * path.len(), rng)?;

@@ -45,7 +45,7 @@ struct FoetalEcg {
 
 impl FoetalEcg {
     fn read(folder: &Path) -> Result<Self> {
-        let (recording, known) = (read(&folder.join("foetal_ecg.dat"))?, folder.join("known.json"));
+        let (recording, known) = (read(folder.join("foetal_ecg.dat"))?, folder.join("known.json"));
         let beats = std::fs::read_to_string(&known).with_context(|| format!("cannot read {}", known.display()))?;
         // Column 0 is time.
         let channels = (1..=8).map(|column| recording.channel(column)).collect::<Result<_>>()?;

@@ -1,0 +1,44 @@
+//! Narrower vector instructions give the same results, within tolerance.
+
+use crate::catalogue::STREAMS;
+use crate::fits::{METHODS, estimates};
+use crate::signals::Stretch;
+use itl_bss::{Ica, Signals};
+use itl_core::simd::{InstructionSet, limit};
+use itl_core::{Result, Samples, Width};
+use itl_sim::{Density, Source, mixing, trial_rng};
+
+/// The name of each result, how far it may be off in units of its root mean square, and its values.
+fn results() -> Result<Vec<(String, f64, Vec<f64>)>> {
+    let (mut all, rng, [first, second]) = (Vec::new(), &mut trial_rng(1, 0), Stretch::ordinary(3000).draw());
+    for (name, make) in STREAMS {
+        all.push((name.to_string(), 1e-3, make()?.feed(&first, &second)?));
+    }
+    let sources: Result<Vec<Vec<f64>>> = (0..3).map(|_| { Density::LAPLACE }.draw(3000, rng)).collect();
+    let channels = mixing::mix(&mixing::random(3, rng)?, &sources?)?;
+    for method in METHODS {
+        let model = Ica { method, ..Default::default() }.fit(&Signals::from_channels(&channels)?)?;
+        all.push((format!("{method:?}"), 1e-2, model.mixing().as_slice().to_vec()));
+    }
+    for dimension in 1..=4 {
+        let (x, y) = (Samples::points(&channels[0], dimension)?, Samples::points(&channels[1], dimension)?);
+        for (name, values) in estimates(x, y, Width::parzen(0.5)?) {
+            all.push((format!("{name} in {dimension}-D"), 1e-9, values?));
+        }
+    }
+    Ok(all)
+}
+
+#[test]
+fn every_instruction_set_gives_the_same_results() -> Result<()> {
+    let widest = results()?;
+    for instructions in [InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512] {
+        limit(instructions);
+        for ((name, tolerance, found), (.., expected)) in results()?.into_iter().zip(&widest) {
+            let gap: f64 = found.iter().zip(expected).map(|(found, expected)| (found - expected).powi(2)).sum();
+            let gap = (gap / expected.iter().map(|value| value * value).sum::<f64>()).sqrt();
+            assert!(gap <= tolerance && found.len() == expected.len(), "{name} on {instructions:?}: {gap}");
+        }
+    }
+    Ok(())
+}
