@@ -6,13 +6,17 @@ use crate::signals::Stretch;
 use itl_bss::{Ica, Signals};
 use itl_core::simd::{InstructionSet, limit};
 use itl_core::{Result, Samples, Width};
-use itl_sim::{Density, Source, mixing, trial_rng};
+use itl_sim::{Channel, Density, Gaussian, Source, mixing, trial_rng};
 
 /// The name of each result, how far it may be off in units of its root mean square, and its values.
 fn results() -> Result<Vec<(String, f64, Vec<f64>)>> {
     let (mut all, rng, [first, second]) = (Vec::new(), &mut trial_rng(1, 0), Stretch::ordinary(3000).draw());
+    // On a perfect channel, rounding alone would decide a blind equalizer's delay.
+    let mut first = Channel::fir(&[1.0, 0.0, 0.3])?.apply(&first);
+    Gaussian::new(1e-3)?.add_to(&mut first, rng);
     for (name, make) in STREAMS {
-        all.push((name.to_string(), 1e-3, make()?.feed(&first, &second)?));
+        // A sign turns rounding into a whole step.
+        all.push((name.to_string(), if *name == "sign-error" { 0.05 } else { 1e-3 }, make()?.feed(&first, &second)?));
     }
     let sources: Result<Vec<Vec<f64>>> = (0..3).map(|_| { Density::LAPLACE }.draw(3000, rng)).collect();
     let channels = mixing::mix(&mixing::random(3, rng)?, &sources?)?;

@@ -209,8 +209,8 @@ pub fn pieces(tiles: usize, rows: usize) -> impl Iterator<Item = Range<usize>> {
     (0..count).map(move |piece| (piece * tiles).div_ceil(count)..((piece + 1) * tiles).div_ceil(count))
 }
 
-/// The [`pieces`] of `tiles`, each with its tiles.
-pub fn pieces_of<W>(mut tiles: &mut [Tile<W>], rows: usize) -> impl Iterator<Item = (Range<usize>, &mut [Tile<W>])> {
+/// The [`pieces`] of `tiles`, or of anything that has an item for each tile, each with its part.
+pub fn pieces_of<Item>(mut tiles: &mut [Item], rows: usize) -> impl Iterator<Item = (Range<usize>, &mut [Item])> {
     pieces(tiles.len(), rows).map_while(move |piece| tiles.split_off_mut(..piece.len()).map(|run| (piece, run)))
 }
 

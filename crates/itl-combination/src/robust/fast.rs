@@ -7,7 +7,8 @@ use super::member::{Member, Pace};
 use super::workspace::Workspace;
 use itl_core::{Complex, Real, vectorized};
 
-const PACE: Pace = Pace { step_size: 1.15, caution: 2.0, excitation: 1.0, confidence: 1.5, ignores_leakage: false };
+const PACE: Pace =
+    Pace { step_size: 1.15, caution: 2.0, excitation: 1.0, confidence: 1.5, saturation: 1.5, ignores_leakage: false };
 /// The uncertainty that it returns to, over the misfit.
 const UNCERTAINTY: f64 = 8.0;
 /// The share of the way there that it goes in a hop.

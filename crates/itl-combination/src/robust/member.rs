@@ -10,8 +10,6 @@ use itl_core::{Complex, Real, vectorized};
 
 /// What is kept of the power of the error from one hop to the next.
 const NOISE_MEMORY: f64 = 0.7;
-/// Large steps teach less than they seem to, since the bins of a short window are not independent.
-const SATURATION: f64 = 1.5;
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
@@ -64,6 +62,8 @@ pub struct Pace {
     pub excitation: f64,
     /// The factor on what each step takes off the uncertainty.
     pub confidence: f64,
+    /// How much less a large step takes off than its size would say.
+    pub saturation: f64,
     /// Whether bins that hold only leakage stand still. Their steps speed up an onset, but add noise under a tone.
     pub ignores_leakage: bool,
 }
@@ -123,7 +123,7 @@ impl<T: Real> Member<T> {
         update(kept, &frame.purity, |misfit, purity| misfit * purity);
         update(kept, precision, |misfit, precision| {
             let step = misfit * precision;
-            at_least(1.0 - news * step / (1.0 + SATURATION * step), 0.25)
+            at_least(1.0 - news * step / (1.0 + pace.saturation * step), 0.25)
         });
 
         if pace.ignores_leakage {

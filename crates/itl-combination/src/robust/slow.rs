@@ -8,10 +8,8 @@ use super::transform::power;
 use super::workspace::Workspace;
 use itl_core::{Real, vectorized};
 
-const PACE: Pace = Pace { step_size: 1.25, caution: 1.3, excitation: 1.0, confidence: 1.6, ignores_leakage: true };
-/// What is added to the confidence by [`MANY_TAPS`]. Short frames resolve a voice's harmonics poorly, and teach less.
-const EXTRA_CONFIDENCE: f64 = 0.6;
-const MANY_TAPS: f64 = 2048.0;
+const PACE: Pace =
+    Pace { step_size: 1.25, caution: 1.3, excitation: 1.0, confidence: 1.5, saturation: 0.0, ignores_leakage: true };
 /// The share of the way that the uncertainty and the prior each go towards their targets in a hop.
 const REOPENING_RATE: f64 = 0.35;
 const PRIOR_RATE: f64 = 0.7;
@@ -38,8 +36,7 @@ pub fn adapt<T: Real>(
         }
         let Workspace { frame, transform, fast, slow, weighting, lesson, spare_bins: [shrinkages, spare], .. } = work;
         lesson.gather(&slow.whitened, &weighting.cautious, &weighting.colour, transform);
-        let confidence = PACE.confidence + EXTRA_CONFIDENCE * (member.taps.len() as f64 / MANY_TAPS).min(1.0);
-        member.learn(frame, Pace { confidence, ..PACE }, lesson, transform);
+        member.learn(frame, PACE, lesson, transform);
 
         let normalization = transform.normalization();
         for ((change, &response), shrinkage) in transform.spectrum().iter_mut().zip(&slow.response).zip(&*shrinkages) {

@@ -27,3 +27,22 @@ fn a_resumed_criterion_gives_the_same_outputs() -> Result<()> {
     resumes(filter.clone(), |filter, sample| filter.step(sample, ()))?;
     resumes(AdaptiveCorrentropy::new(filter, Default::default())?, |equalizer, sample| equalizer.step(sample, ()))
 }
+
+/// Loads `saved`, and checks that it gives the outputs that were saved with it.
+fn opens<Stream: Storable>(saved: &serde_json::Value, step: impl Fn(&mut Stream, f64) -> Result<f64>) -> Result<()> {
+    let mut stream = serde_json::from_value(saved["state"].clone()).unwrap();
+    for expected in saved["outputs"].as_array().unwrap() {
+        assert!((step(&mut stream, 0.5)? - expected.as_f64().unwrap()).abs() < 1e-9);
+    }
+    Ok(())
+}
+
+#[test]
+fn states_of_format_1_open_and_go_on() -> Result<()> {
+    let saved: serde_json::Value = serde_json::from_str(include_str!("format-1.json")).unwrap();
+    opens::<Filter<f64, Cme<f64, Meef<f64>>>>(&saved["meef-cme"], |filter, sample| filter.step(sample, ()))?;
+    opens::<Filter<f64, PdfMatching<f64>>>(&saved["pdf-matching"], |filter, sample| filter.step(sample, ()))?;
+    opens::<Filter<f64, MultiModulus>>(&saved["multi-modulus"], |filter, sample| filter.step(sample, ()))?;
+    opens::<Filter<f64, RadiusDirected>>(&saved["radius-directed"], |filter, sample| filter.step(sample, ()))?;
+    opens::<AdaptiveCorrentropy<f64, Blind>>(&saved["adaptive"], |equalizer, sample| equalizer.step(sample, ()))
+}

@@ -2,9 +2,9 @@
 
 use crate::{
     algebra::{eigen, quantile},
-    tiles::{TILE, Tile, Tiles, Weights, Working},
+    tiles::{TILE, Tile, Tiles, Weights, Working, pieces_of},
 };
-use itl_core::Result;
+use itl_core::{Result, parallel};
 use nalgebra::DMatrix;
 
 /// Samples that are extreme in several outputs. A heavy-tailed source is extreme in its own alone.
@@ -69,19 +69,19 @@ fn extreme_sizes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<W>
 fn count_extremes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<u16> {
     let (size, weights) = (data.rows(), Weights::new(unmixing));
     let limits = extreme_sizes(data, unmixing);
-    let counts = data.map(|tiles| {
-        let (mut outputs, mut counts) = (Tile::zeros(size, 0), Vec::new());
-        for tile in tiles {
+    let mut counts = vec![[0u16; TILE]; data.0.len()];
+    parallel::map(pieces_of(&mut counts, size), |(piece, counts)| {
+        let mut outputs = Tile::zeros(size, 0);
+        for (tile, extremes) in data.0[piece].iter().zip(counts) {
             W::multiply(&weights, tile, &mut outputs);
-            let mut extremes = [0u16; TILE];
             for (row, &limit) in outputs.rows.iter().zip(&limits) {
                 extremes.iter_mut().zip(row.iter()).for_each(|(count, value)| *count += u16::from(value.abs() > limit));
             }
-            counts.extend_from_slice(&extremes[..tile.len]);
         }
-        counts
     });
-    counts.concat()
+    let mut counts = counts.into_flattened();
+    counts.truncate(data.samples());
+    counts
 }
 
 /// Whether these samples are, in some direction, less than twice the size of ordinary ones.
