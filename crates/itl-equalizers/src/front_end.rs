@@ -116,7 +116,8 @@ impl<T: Sample> FrontEnd<T> {
         vectorized!(_ => for (slot, &sample) in conditioned.iter_mut().zip(samples) {
             let passed = self.condition::<Output>(sample);
             *slot = passed.unwrap_or_default().scale(scale);
-            blanks += u32::from(passed.is_none()); });
+            blanks += u32::from(passed.is_none());
+        });
         blanks == 0
     }
 

@@ -35,7 +35,7 @@ impl<S: Stream + Storable + 'static> SavedStream for S {
     }
 }
 
-type Maker = fn() -> Result<Box<dyn SavedStream>>;
+pub type Maker = fn() -> Result<Box<dyn SavedStream>>;
 
 pub const STREAMS: &[(&str, Maker)] = &[
     ("accumulator, 1-D", || boxed(Accumulator::new(1, Width::parzen(0.3)?)?)),

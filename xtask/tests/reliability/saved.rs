@@ -1,4 +1,4 @@
-use crate::catalogue::STREAMS;
+use crate::catalogue::{Maker, STREAMS};
 use crate::signals::Stretch;
 use crate::{is_finite_or_refused, seeded};
 use itl_bss::{Ica, Model, Signals};
@@ -7,15 +7,14 @@ use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 use std::sync::LazyLock;
 
-/// Each stream's state after an ordinary signal.
-static STATES: LazyLock<Vec<Value>> = LazyLock::new(|| {
-    let [first, second] = Stretch::ordinary(1500).draw();
-    let states = STREAMS.iter().map(|(_, make)| {
-        let mut stream = make().unwrap();
+/// Each stream's state while it starts, and once it has settled.
+static STATES: LazyLock<Vec<[Value; 2]>> = LazyLock::new(|| {
+    let state = |make: Maker, samples: usize| {
+        let (mut stream, [first, second]) = (make().unwrap(), Stretch::ordinary(samples).draw());
         stream.feed(&first, &second).unwrap();
         stream.save()
-    });
-    states.collect()
+    };
+    STREAMS.iter().map(|&(_, make)| [state(make, 202), state(make, 8300)]).collect()
 });
 
 #[derive(Clone, Debug)]
@@ -75,11 +74,11 @@ fn spoilt(mut value: Value, edits: &[Edit]) -> (Value, Vec<String>) {
 }
 
 proptest! {
-    #![proptest_config(seeded(4000))]
+    #![proptest_config(seeded(10_000))]
 
     #[test]
-    fn a_damaged_state_is_refused_or_harmless(which in 0..STREAMS.len(), edits in edits()) {
-        let ((name, make), (state, paths)) = (STREAMS[which], spoilt(STATES[which].clone(), &edits));
+    fn a_damaged_state_is_refused_or_harmless(which in 0..STREAMS.len(), age in 0..2_usize, edits in edits()) {
+        let ((name, make), (state, paths)) = (STREAMS[which], spoilt(STATES[which][age].clone(), &edits));
         let (fresh, [first, second]) = (make()?, Stretch::ordinary(4500).draw());
         let run = || fresh.load(state).map_or(true, |mut stream| is_finite_or_refused(&stream.feed(&first, &second)));
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run));

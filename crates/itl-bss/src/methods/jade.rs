@@ -143,7 +143,8 @@ impl<F: Field> Cumulants<F> {
             let places = [place(first, first), place(first, second), place(second, second)];
             let [tops, corners, bottoms] = self.entries.get_disjoint_mut(places).expect("the entries differ");
             for ((top, corner), bottom) in tops.iter_mut().zip(corners).zip(bottoms) {
-                let (left, right) = (rotated(*top, corner.conjugate(), cosine, sine), rotated(*corner, *bottom, cosine, sine));
+                let left = rotated(*top, corner.conjugate(), cosine, sine);
+                let right = rotated(*corner, *bottom, cosine, sine);
                 (*top, *corner) = rotated(left.0, right.0, cosine, sine.conjugate());
                 *bottom = rotated(left.1, right.1, cosine, sine.conjugate()).1;
             }
@@ -164,7 +165,8 @@ fn fourth_moments<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>, coordina
             vectorized!(_ => for (row, coordinate) in products.rows.iter_mut().zip(coordinates) {
                 row.fill(W::ZERO);
                 for (factor, first, second) in coordinate.terms(parts) {
-                    for ((sum, &left), &right) in row.iter_mut().zip(outputs.rows[first].iter()).zip(outputs.rows[second].iter()) {
+                    let factors = outputs.rows[first].iter().zip(outputs.rows[second].iter());
+                    for (sum, (&left, &right)) in row.iter_mut().zip(factors) {
                         *sum += W::of(factor) * left * right;
                     }
                 }

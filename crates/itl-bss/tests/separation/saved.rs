@@ -1,10 +1,8 @@
 //! Saved models and streams.
 
-use crate::bad_input::{assert_sound, seeded};
 use crate::mixtures::*;
 use itl_bss::{DualGradient, Method, Model, OnlineIca};
-use proptest::prelude::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
 const MODEL: &str = include_str!("model-format-1.json");
 const STREAM: &str = include_str!("stream-format-1.json");
@@ -32,44 +30,4 @@ fn what_is_saved_comes_back() {
         stream.process(&frames, &mut outputs).unwrap();
     }
     assert_eq!(stream.matrix(), loaded.matrix());
-}
-
-/// Replaces the value that `path` leads to.
-fn mutate(value: &mut Value, path: &[usize], replacement: Value) {
-    let mut children: Vec<&mut Value> = match (path, &mut *value) {
-        ([_, ..], Value::Array(items)) => items.iter_mut().collect(),
-        ([_, ..], Value::Object(fields)) => fields.values_mut().collect(),
-        _ => Vec::new(),
-    };
-    match children.len() {
-        0 => *value = replacement,
-        count => mutate(children.swap_remove(path[0] % count), &path[1..], replacement),
-    }
-}
-
-proptest! {
-    #![proptest_config(seeded(2000))]
-
-    #[test]
-    fn a_damaged_file_is_refused_or_harmless(
-        path in prop::collection::vec(0..100usize, 1..4),
-        replacement in prop::sample::select(vec![
-            json!(0), json!(-1), json!(7), json!(1e300), json!(u64::MAX), json!([]), json!([9]), json!([[]]), json!([[1, 2]]),
-        ]),
-    ) {
-        let [model, stream] = [MODEL, STREAM].map(|text| {
-            let mut value = serde_json::from_str(text).unwrap();
-            mutate(&mut value, &path, replacement.clone());
-            value
-        });
-        if let Ok(model) = serde_json::from_value::<Model<f64>>(model) {
-            assert_sound(Ok(model), &signals(&three_channels()[..2]));
-        }
-        if let Ok(mut stream) = serde_json::from_value::<OnlineIca<DualGradient>>(stream) {
-            let mut outputs = [0.0f32; 4];
-            let _ = stream.process(&[1.0, 2.0, -1.0, 0.5], &mut outputs);
-            stream.reset();
-            assert!(outputs.iter().all(|value| value.is_finite()));
-        }
-    }
 }

@@ -20,13 +20,17 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
+fn seeded() -> ProptestConfig {
+    ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn a_damaged_file_never_panics(
         (name, mut bytes) in select(samples()),
-        edits in prop::collection::vec((any::<Index>(), 0..3_usize, any::<u8>() , select(&b"\0\xff\n\",; 019"[..])), 1..5),
+        edits in prop::collection::vec((any::<Index>(), 0..3_usize, any::<u8>(), select(&b"\0\xff\n\",; 019"[..])), 1..5),
     ) {
         for (place, removed, any, usual) in edits {
             let start = place.index(bytes.len());

@@ -222,7 +222,8 @@ impl<T: Real> Ensemble<T> {
                 return None;
             }
             let mut energies = [0.0; 3];
-            let signals = [(&mut *spare, &frame.primary), (&mut fast.whitened, &fast.errors), (&mut slow.whitened, &slow.errors)];
+            let signals =
+                [(&mut *spare, &frame.primary), (&mut fast.whitened, &fast.errors), (&mut slow.whitened, &slow.errors)];
             for (energy, (whitened, signal)) in energies.iter_mut().zip(signals) {
                 weighting.whiten(whitened, signal);
                 *energy = weighting.energy(whitened);

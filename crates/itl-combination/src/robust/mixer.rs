@@ -161,7 +161,11 @@ impl Mixer {
             self.heard.add(memory(0.5, 24.0), heard);
 
             let [crosses, differences] = scratch.terms([&fast.whitened[newest()], &slow.whitened[newest()]], kernel);
-            let sums = |crosses: &[f64], differences: &[f64]| Regression { cross: sum(crosses), difference: sum(differences), variance: dot(crosses, crosses) };
+            let sums = |crosses: &[f64], differences: &[f64]| Regression {
+                cross: sum(crosses),
+                difference: sum(differences),
+                variance: dot(crosses, crosses),
+            };
             self.overall.add(memory(0.7, 80.0), sums(crosses, differences));
             for band in 0..self.bands.len() {
                 let bins = self.bins_of(band, crosses.len());

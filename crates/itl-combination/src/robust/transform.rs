@@ -88,7 +88,9 @@ impl<T: Real> Transform<T> {
         let half = pairs.len();
         (spectrum[0].im, spectrum[half].im) = (T::ZERO, T::ZERO);
         vectorized!(_ => {
-            butterflies(&mut tangled[..half], spectrum, twiddles, |sum, difference, twiddle| sum + twiddle.conj() * difference);
+            butterflies(&mut tangled[..half], spectrum, twiddles, |sum, difference, twiddle| {
+                sum + twiddle.conj() * difference
+            });
             plan(&mut tangled[..half], pairs, scratch);
             map(samples.as_chunks_mut().0, pairs, |pair| [pair.re, pair.im]);
         });

@@ -74,6 +74,8 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
             (Update::Recursive { .. }, None, Some(recursive)) => recursive.check(taps).map(|()| 1)?,
             _ => return Err(crate::Error::parameter("update", self.update, "the rule whose state was saved")),
         };
+        let can_lag = self.criterion.window() == 1 && self.projection.is_none() && self.recursive.is_none();
+        check::that("the pending gain", self.pending, can_lag || self.pending == T::ZERO, "0 under this rule")?;
         [self.outputs.len(), self.targets.len(), self.scores.len()]
             .into_iter()
             .try_for_each(|len| check::length("the window", len, depth))?;
@@ -90,6 +92,7 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
         self.taps.clear();
         self.taps.assign(self.initial_taps.iter().copied());
         self.pending = T::ZERO;
+        self.scores.fill(T::ZERO);
         self.recursive.iter_mut().for_each(Recursive::reset);
         self.interrupt();
     }

@@ -55,6 +55,11 @@ impl<T: Sample> Projection<T> {
             let known: T = (age + 1..order).map(|k| self.factor[at(k, age)].conj() * scores[k]).sum();
             scores[age] = (scores[age] - known) * self.factor[at(age, age)];
         }
+        // A loud target over a faint input has no gain that fits the type, and teaches nothing.
+        if !scores.iter().all(|score| score.has_finite_parts()) {
+            scores.fill(T::ZERO);
+            self.factor.fill(T::ZERO);
+        }
     }
 }
 

@@ -41,8 +41,12 @@ impl<T: Sample> Recursive<T> {
         check::length("the direction", self.direction.len(), taps)
     }
 
+    /// Also clears what a divergence has left, which could not be saved.
     pub fn reset(&mut self) {
         self.trace = 0.0;
+        self.root.clear();
+        self.projection.fill(T::ZERO);
+        self.direction.clear();
     }
 
     #[inline(never)]
@@ -96,7 +100,7 @@ impl<T: Sample> Recursive<T> {
 
     #[cold]
     fn start(&mut self, taps: usize, regularization: f64) {
-        self.root.clear();
+        self.reset();
         let diagonal = T::from_real(Real::of(1.0 / regularization.sqrt()));
         (0..taps).for_each(|tap| self.root.view_mut().set(tap * taps.next_multiple_of(MOST_LANES) + tap, diagonal));
     }
