@@ -84,8 +84,9 @@ fn classic(bench: &mut Bench, link: &Link<Complex32>, rule: Rule, taps: usize) -
     let (input, desired, cma) = (&link.received, link.desired(taps), Cma::new(&link.constellation));
     let config = EqualizerConfig { taps, step_size: Some(STEP_SIZE), ..Default::default() };
     let name = format!("{rule:?}").to_uppercase();
-    for (kind, target) in [("Filter", 2.0), ("Filter, by sample", 1.0), ("Equalizer", 1.0)] {
-        let (is_bare, by_sample) = (kind != "Equalizer", kind.ends_with("sample"));
+    let kinds =
+        [("Filter", true, false, 2.0), ("Filter, by sample", true, true, 1.0), ("Equalizer", false, false, 1.0)];
+    for (kind, is_bare, by_sample, target) in kinds {
         bench.case(format!("Complex {name} as {kind}, {taps} taps"), |case| {
             let outputs = case.time(|| {
                 let mut outputs = Vec::new();
@@ -138,19 +139,19 @@ fn default(bench: &mut Bench) -> Result<()> {
     let plain = Link::new(qam.clone(), &channel, 1, 0.0)?;
     let spaced = Link::new(qam.clone(), &paths::rays(Default::default(), &mut rng)?, 2, 0.02)?;
     let (noise, zeros) = (Gaussian::new(1.0)?.draw(SYMBOLS, &mut rng)?, vec![Complex32::ZERO; SYMBOLS]);
-    for (name, input, link, samples_per_symbol) in [
-        ("16-QAM", &plain.received[..], Some(&plain), 1),
-        ("16-QAM, by sample", &plain.received, Some(&plain), 1),
-        ("the first 10000 symbols", &plain.received[..10_000], Some(&plain), 1),
-        ("impulses, 2 samples a symbol", &spaced.received, Some(&spaced), 2),
-        ("noise alone", &noise, None, 1),
-        ("silence", &zeros, None, 1),
+    for (name, input, link, samples_per_symbol, by_sample) in [
+        ("16-QAM", &plain.received[..], Some(&plain), 1, false),
+        ("16-QAM, by sample", &plain.received, Some(&plain), 1, true),
+        ("the first 10000 symbols", &plain.received[..10_000], Some(&plain), 1, false),
+        ("impulses, 2 samples a symbol", &spaced.received, Some(&spaced), 2, false),
+        ("noise alone", &noise, None, 1, false),
+        ("silence", &zeros, None, 1, false),
     ] {
         bench.case(format!("Default equalizer, 31 taps, {name}"), |case| {
             let outputs = case.time(|| {
                 let (config, mut outputs) = (BlindConfig { samples_per_symbol, ..Default::default() }, Vec::new());
                 let mut equalizer = BlindEqualizer::new(qam.clone(), config)?;
-                if name.ends_with("by sample") {
+                if by_sample {
                     outputs.extend(input.iter().filter_map(|&sample| equalizer.step(sample)));
                 } else {
                     equalizer.process(input, &mut outputs)?;
