@@ -20,6 +20,20 @@ const EXP_DOUBLE: &[f64] = &[
     2.762020159103155e-07,
     2.5100472505697087e-08,
 ];
+// The same for (2^r - 1) / r with |r| <= 1/2, which leave 2^r within 2e-7 and 4e-14.
+const EXP2_SINGLE: &[f64] =
+    &[LN_2, 0.2402234903802036, 0.05550381013796457, 0.009666368515385448, 0.0013381302537320797];
+const EXP2_DOUBLE: &[f64] = &[
+    LN_2,
+    0.2402265069581299,
+    0.055504108664760424,
+    0.009618129159402558,
+    0.0013333558179043112,
+    0.00015403455852453838,
+    1.525268684626772e-05,
+    1.3255224878668817e-06,
+    1.0203121063391729e-07,
+];
 const LN_SINGLE: &[f64] = &[0.6666668504478588, 0.39988778433651234, 0.29580046168319196];
 const LN_DOUBLE: &[f64] = &[
     0.666666666666667,
@@ -58,6 +72,12 @@ impl Precision {
     fn integer_anchor(&self) -> f64 {
         (1u64 << self.fraction_bits) as f64
     }
+
+    /// Adding this rounds to an integer, and leaves that integer's biased exponent in the lowest bits.
+    #[inline(always)]
+    fn rounding_anchor(&self) -> f64 {
+        1.5 * self.integer_anchor() + self.bias
+    }
 }
 
 /// The polynomial with these coefficients, lowest power first, at `x`.
@@ -81,8 +101,7 @@ pub fn exp<S: Simd, V: Lanes<S>>(x: V) -> V {
     let in_range = x.simd_ge(lowest);
     let x = x.max(lowest).min(highest);
 
-    // Adding the anchor rounds to an integer and leaves the biased exponent in the lowest bits.
-    let anchor: V = constant(simd, 1.5 * precision.integer_anchor() + precision.bias);
+    let anchor: V = constant(simd, precision.rounding_anchor());
     let anchored = x.mul_add(constant::<S, V>(simd, LOG2_E), anchor);
     let exponent = anchored - anchor;
     let rest = exponent.mul_add(constant::<S, V>(simd, -precision.ln_2.0), x);
@@ -92,6 +111,41 @@ pub fn exp<S: Simd, V: Lanes<S>>(x: V) -> V {
     let fraction = polynomial(rest, precision.exp).mul_add(rest, one).mul_add(rest, one);
     let power = V::from_bits(anchored.to_bits() << precision.fraction_bits);
     in_range.select(fraction * power, constant(simd, 0.0))
+}
+
+/// `weight · 2^(-rate x)` for `x >= 0`, in two thirds of the operations of [`exp`], and right to 2e-7 in `f32` and 4e-14
+/// in `f64`. It is exactly zero below the normal range.
+#[derive(Clone, Copy)]
+pub struct Decay<V> {
+    slope: V,
+    /// The `x` at which the biased exponent reaches zero.
+    farthest: V,
+}
+
+impl<V> Decay<V> {
+    /// The decay that halves `rate` times in a unit of `x`.
+    #[inline(always)]
+    pub fn new<S: Simd>(simd: S, rate: f64) -> Self
+    where
+        V: Lanes<S>,
+    {
+        Self { slope: constant(simd, -rate), farthest: constant(simd, Precision::of::<V::Element>().bias / rate) }
+    }
+
+    /// `sum` plus the decayed `weight`.
+    #[inline(always)]
+    pub fn add<S: Simd>(self, sum: V, x: V, weight: V) -> V
+    where
+        V: Lanes<S>,
+    {
+        let (simd, precision) = (x.token(), Precision::of::<V::Element>());
+        let (x, anchor): (V, V) = (x.min(self.farthest), constant(simd, precision.rounding_anchor()));
+        let anchored = x.mul_add(self.slope, anchor);
+        let rest = x.mul_add(self.slope, anchor - anchored);
+        let series = polynomial(rest, if V::Element::IS_SINGLE { EXP2_SINGLE } else { EXP2_DOUBLE });
+        let power = V::from_bits(anchored.to_bits() << precision.fraction_bits);
+        series.mul_add(rest, constant::<S, V>(simd, 1.0)).mul_add(power * weight, sum)
+    }
 }
 
 /// `2^x` for one `x` between -120 and 120, for a loop in which each sample waits for it.
@@ -107,7 +161,7 @@ pub fn scalar_exp2<T: Real>(x: T) -> T {
         terms.get(degree - 1).map_or(first, |term| first + T::of(term * LN_2.powi(degree as i32 + 1)) * rest)
     }
     let precision = Precision::of::<T>();
-    let anchor = T::of(1.5 * precision.integer_anchor() + precision.bias);
+    let anchor = T::of(precision.rounding_anchor());
     let anchored = x + anchor;
     // The nudge is below rounding, and keeps the powers of a tiny rest from being subnormal.
     let rest = (x - T::of(if T::IS_SINGLE { 4e-9 } else { 1e-20 })) - (anchored - anchor);
@@ -173,6 +227,22 @@ mod tests {
     fn exp_and_ln_match_the_standard_library() {
         matches_the_standard_library::<f32>(86.0);
         matches_the_standard_library::<f64>(707.0);
+    }
+
+    fn decayed<T: Real>(x: T) -> f64 {
+        crate::vectorized!(simd => {
+            Decay::new(simd, 0.25).add(splat(simd, T::ZERO), splat(simd, x), splat(simd, T::of(3.0)))[0].as_f64()
+        })
+    }
+
+    #[test]
+    fn a_decay_has_its_stated_error_and_ends_at_zero() {
+        for x in (0..4000).map(|step| f64::from(step) / 8.0) {
+            let expected = 3.0 * (-0.25 * x).exp2();
+            assert!((decayed(x) / expected - 1.0).abs() < 4e-14, "{x}");
+            assert!((decayed(x as f32) / expected - 1.0).abs() < 3.5e-7, "{x}");
+        }
+        assert_eq!([decayed(0.0), decayed(1e9), decayed(f64::INFINITY), decayed(1e9f32)], [3.0, 0.0, 0.0, 0.0]);
     }
 
     #[test]

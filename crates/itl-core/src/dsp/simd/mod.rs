@@ -8,7 +8,7 @@ mod dispatch;
 mod elementary;
 
 pub use dispatch::{Chosen, InstructionSet, chosen, chosen_for, instruction_set, limit};
-pub use elementary::{exp, ln, polynomial, scalar_exp2};
+pub use elementary::{Decay, exp, ln, polynomial, scalar_exp2};
 pub use fearless_simd::{
     Bytes, ExtractToken, Select, Simd, SimdBase, SimdFloat, SimdFrom, SimdInt, SimdInto, SimdMask, SimdNarrow,
     SimdSplit, SimdWiden, dispatch,

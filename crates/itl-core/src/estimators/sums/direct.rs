@@ -2,6 +2,8 @@
 
 use super::{
     Profile,
+    column::{Column, columns},
+    gaussian_sum::{self, TARGETS},
     tree::{LEAF, Tree, bounds_of},
 };
 use crate::dsp::simd::{Select, Simd, SimdBase, SimdFloat, Vector, constant, exp, load, store};
@@ -10,13 +12,10 @@ use crate::{Real, parallel, vectorized};
 
 /// How many leaves meet a target at a time: few enough to stay in the first cache for the next target.
 const BATCH: usize = 8;
+/// Packing a source anew costs about as much as meeting this many targets.
+const FEWEST_TO_REPACK: usize = 16;
 /// How many pairs are worth a thread's while.
 const PAIRS_A_JOB: usize = 1 << 19;
-
-/// One coordinate, or the weights, of the points of a leaf.
-#[derive(Clone, Copy, Debug)]
-#[repr(align(64))]
-struct Column<T>([T; LEAF]);
 
 #[derive(Clone, Debug)]
 enum Columns {
@@ -113,16 +112,23 @@ impl Leaves {
         let dimension = self.tree.points.dimension;
         let (mut columns, mut leaves) = (columns, leaves);
         // For many targets it pays to drop the points of the leaves that none of them can reach.
-        if self.reach.is_finite()
-            && targets.len() * leaves.len() >= 2 * LEAF * dimension
-            && targets.len() >= 16 * dimension
-        {
+        let count = targets.len() / dimension;
+        if self.reach.is_finite() && count >= FEWEST_TO_REPACK && count * leaves.len() >= 2 * LEAF {
             near = self.within_reach(columns, leaves, &bounds_of(targets, dimension));
             all = (0..near.len() / (dimension + 1)).collect::<Vec<_>>();
             (columns, leaves) = (&near, &all);
         }
+        let is_gaussian = quantity == Quantity::Field && self.profile.shape == 2.0;
+        let groups = gaussian_sum::grouped(if is_gaussian { targets } else { &[] }, dimension);
+        let (rest, (sums, rest_sums)) =
+            (&targets[groups.len() * TARGETS..], sums.split_at_mut(groups.len() / dimension * TARGETS));
         for batch in leaves.chunks(BATCH) {
-            vectorized!(simd => self.add_batch(simd, columns, batch, targets, quantity, sums));
+            vectorized!(simd => for (group, sums) in groups.chunks_exact(dimension).zip(sums.chunks_exact_mut(TARGETS)) {
+                gaussian_sum::add(simd, columns, batch, self.profile.scale, group, sums);
+            });
+            if !rest.is_empty() {
+                vectorized!(simd => self.add_batch(simd, columns, batch, rest, quantity, rest_sums));
+            }
         }
     }
 
@@ -213,16 +219,4 @@ fn squared_distances<S: Simd, T: Real>(simd: S, leaf: &[Column<T>], target: &[f6
     for (vector, sum) in sums[..LEAF / lanes].iter().enumerate() {
         store(*sum, &mut squares.0, vector * lanes);
     }
-}
-
-/// For each leaf, one column for each axis and one of weights. The last leaf is filled up with weights of zero.
-fn columns<T: Real>(tree: &Tree) -> Vec<Column<T>> {
-    let (points, dimension) = (&tree.points, tree.points.dimension);
-    let mut columns = vec![Column([T::ZERO; LEAF]); tree.leaves() * (dimension + 1)];
-    for (index, (point, weight)) in points.coordinates.chunks_exact(dimension).zip(&points.weights).enumerate() {
-        for (column, &value) in columns[index / LEAF * (dimension + 1)..].iter_mut().zip(point.iter().chain([weight])) {
-            column.0[index % LEAF] = T::of(value);
-        }
-    }
-    columns
 }

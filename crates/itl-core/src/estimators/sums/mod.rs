@@ -5,10 +5,12 @@
 //! one; the estimators put its true height back with [`rescaled`](crate::estimators::slices::rescaled).
 
 mod cells;
+mod column;
 mod cross_mean;
 mod direct;
 pub mod far;
 mod field;
+mod gaussian_sum;
 mod gridded;
 mod kernel_sum;
 mod lattice;
@@ -61,13 +63,14 @@ impl Gaussian {
         self.deviation * self.window(dimension).spacing
     }
 
-    /// The distance beyond which a pair is negligible.
+    /// The distance at which the kernel has fallen to a thousandth of the tolerance.
     fn reach(self) -> f64 {
         self.deviation * (2.0 * (1e3 / self.tolerance).ln()).sqrt()
     }
 }
 
-/// Whether the samples that one table on a line left `outside` repay another.
+/// Whether the samples that one table on a line left `outside` repay another: they are too many to sort into cells, and
+/// that table took at least an eighth, so the recursion ends.
 fn is_worth_another_table(outside: usize, all: usize) -> bool {
     ((all / 16).max(256)..all - all / 8).contains(&outside)
 }
