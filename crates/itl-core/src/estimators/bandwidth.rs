@@ -111,16 +111,13 @@ fn spread(samples: Samples, count: f64, of_column: fn(Samples) -> f64) -> f64 {
     if dimension == 1 {
         return of_column(samples) * unbiased.sqrt();
     }
-    let coordinates = samples.coordinates();
-    let of_axis = |axis: usize| {
-        let column: Vec<f64> = coordinates[axis..].iter().step_by(dimension).copied().collect();
-        of_column(Samples::new(&column).with_weights_of(samples))
-    };
-    (0..dimension).map(of_axis).fold(0.0, f64::hypot) * (unbiased / dimension as f64).sqrt()
+    let of_axis = |column: Vec<f64>| of_column(Samples::new(&column).with_weights_of(samples));
+    samples.each_column().map(of_axis).fold(0.0, f64::hypot) * (unbiased / dimension as f64).sqrt()
 }
 
 /// Narrows the width by factors of √2 until the score rises, and then finds the minimum between the last three.
 fn cross_validated(samples: Samples, count: f64, reference: Width) -> Result<Width> {
+    // In steps of √2 below the reference: from about six times its width, to a millionth of it.
     const WIDEST: f64 = -5.0;
     const NARROWEST: f64 = 40.0;
     let parzen = |steps: f64| reference.as_parzen() / SQRT_2.powf(steps);
@@ -128,8 +125,8 @@ fn cross_validated(samples: Samples, count: f64, reference: Width) -> Result<Wid
         let kernel = Gaussian { deviation: parzen(steps), ..reference.parzen_kernel(&[]) };
         KernelSum::new(samples, kernel).mean_within()
     };
-    // The integral of the squared density less twice its mean at samples left out, as a signed logarithm of sorts:
-    // lower is better, and no dimension overflows it.
+    // The integral of the squared density less twice its mean at samples left out. Where that is negative, the score is
+    // minus the logarithm of its size, which no dimension overflows. Lower is better.
     let score = |steps: f64, pairwise_mean: f64, parzen_mean: f64| {
         let dimension = samples.dimension() as f64;
         let left_out = (count * parzen_mean - 1.0) / (count - 1.0);

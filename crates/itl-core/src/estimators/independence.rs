@@ -72,6 +72,18 @@ impl Default for PermutationConfig {
     }
 }
 
+impl PermutationConfig {
+    /// That there are at least `least` permutations, and not too many.
+    pub(crate) fn check(self, least: usize) -> Result<()> {
+        check::within("permutations", self.permutations, least..=1_000_000).map(drop)
+    }
+
+    /// The stream of random numbers for the surrogate with this `number`.
+    pub(crate) fn stream(self, number: usize) -> u64 {
+        self.seed.rotate_left(32) ^ number as u64
+    }
+}
+
 /// The outcome of a [`permutation_test`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -118,7 +130,7 @@ pub fn permutation_test_with_progress(
     config: PermutationConfig,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<PermutationTest> {
-    check::within("permutations", config.permutations, 1..=1_000_000)?;
+    config.check(1)?;
     Progress::track(progress, |progress| Joint::new(x, y, x_width, y_width)?.test(config, progress))
 }
 

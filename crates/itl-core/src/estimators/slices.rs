@@ -74,6 +74,7 @@ pub fn ordered_bits(value: f64) -> u64 {
     if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }
 }
 
+/// Sorts in ascending order. One copy of the sort serves every caller.
 pub fn sort(values: &mut [f64]) {
     values.sort_unstable_by(f64::total_cmp);
 }

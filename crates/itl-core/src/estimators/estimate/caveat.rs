@@ -30,8 +30,10 @@ pub enum Caveat {
 
 impl Caveat {
     pub(super) fn of_size(samples: usize, dimension: usize) -> Option<Self> {
+        /// The usual rule for a mean to be near normal.
+        const FEWEST: usize = 30;
         // A correlation matrix alone has half the square of the dimension in entries.
-        (samples < 30.max(dimension * dimension)).then_some(Self::FewSamples { samples, dimension })
+        (samples < FEWEST.max(dimension * dimension)).then_some(Self::FewSamples { samples, dimension })
     }
 }
 

@@ -12,8 +12,7 @@ pub fn of(name: &'static str, samples: Samples) -> Result<Columns> {
         return Err(Error::unsolvable(format!("{name} has weights, which only the estimators with a width take")));
     }
     check::within("the number of samples", samples.len(), 1..=u32::MAX as usize)?;
-    let (coordinates, dimension) = (samples.coordinates(), samples.dimension());
-    Ok((0..dimension).map(|axis| coordinates[axis..].iter().step_by(dimension).copied().collect()).collect())
+    Ok(samples.each_column().collect())
 }
 
 pub fn check_enough(name: &'static str, samples: usize, dimension: usize) -> Result<()> {

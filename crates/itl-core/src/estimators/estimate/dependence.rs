@@ -5,7 +5,6 @@ use super::{
     independence_test,
     information::{self, Information},
     ranks::{Ranked, Ranker},
-    surrogates,
 };
 use crate::{PermutationConfig, Result, Samples, check, estimators::progress::Progress, parallel};
 use std::ops::Range;
@@ -32,7 +31,7 @@ pub struct Dependence {
 /// If an input is not finite or has weights, their lengths differ, or there are fewer than three samples for each
 /// dimension.
 pub fn mutual_information<'a>(x: impl Into<Samples<'a>>, y: impl Into<Samples<'a>>) -> Result<Information> {
-    Ok(Table::of_pair(x.into(), y.into(), None)?.question(0, 1).information(Progress::SILENT))
+    Ok(Table::of_pair(x.into(), y.into(), None)?.triple(0, 1).information(Progress::SILENT))
 }
 
 /// The [`mutual_information`] that is left between `x` and `y` once `given` is known.
@@ -44,7 +43,7 @@ pub fn conditional_mutual_information<'a>(
     y: impl Into<Samples<'a>>,
     given: impl Into<Samples<'a>>,
 ) -> Result<Information> {
-    Ok(Table::of_pair(x.into(), y.into(), Some(given.into()))?.question(0, 1).information(Progress::SILENT))
+    Ok(Table::of_pair(x.into(), y.into(), Some(given.into()))?.triple(0, 1).information(Progress::SILENT))
 }
 
 /// The transfer entropy `I(source[t - lag]; target[t] | target[t - 1])`: what the source tells of the target, beyond
@@ -58,14 +57,14 @@ pub fn transfer_entropy<'a>(
     lag: usize,
 ) -> Result<Information> {
     let variables = [("the source", source.into()), ("the target", target.into())];
-    Ok(Table::new(&variables, None, Some(lag))?.question(0, 1).information(Progress::SILENT))
+    Ok(Table::new(&variables, None, Some(lag))?.triple(0, 1).information(Progress::SILENT))
 }
 
 /// The p-value of the hypothesis that `x` and `y` are independent. A small value means dependence, of any form.
 ///
 /// The pairs may be independent draws or a time series, in its order. Rows that were sorted by a third variable look
-/// like a series with a trend, and lose power. The least p-value is `1 / (permutations + 1)`, and for two series at least one over twice
-/// their length.
+/// like a series with a trend, and lose power. The least p-value is `1 / (permutations + 1)`, and for two series at
+/// least one over twice their length.
 ///
 /// # Errors
 /// As for [`mutual_information`], or if the number of permutations is out of range.
@@ -74,8 +73,8 @@ pub fn dependence_test<'a>(
     y: impl Into<Samples<'a>>,
     config: PermutationConfig,
 ) -> Result<f64> {
-    surrogates::check_config(config, 1)?;
-    Ok(Table::of_pair(x.into(), y.into(), None)?.question(0, 1).p_value(config, Progress::SILENT))
+    config.check(1)?;
+    Ok(Table::of_pair(x.into(), y.into(), None)?.triple(0, 1).p_value(config, Progress::SILENT))
 }
 
 /// The mutual information of every two `variables` and its test, conditional on `given` if there is one.
@@ -116,7 +115,7 @@ fn matrix(
     config: PermutationConfig,
     progress: Progress,
 ) -> Result<Vec<Vec<Dependence>>> {
-    surrogates::check_config(config, 0)?;
+    config.check(0)?;
     let count = check::within("the number of variables", variables.len(), 2..=usize::from(u16::MAX))?;
     let table = Table::new(&Vec::from_iter(variables.iter().map(|&samples| ("a variable", samples))), given, lag)?;
     let all = (0..count).flat_map(|row| (0..count).map(move |column| (row, column)));
@@ -129,9 +128,9 @@ fn matrix(
     let mut matrix = vec![vec![Dependence::default(); count]; count];
     for batch in pairs.chunks((SAMPLES_AT_ONCE / variables[0].len()).max(1)) {
         let found = parallel::map(batch, |&(row, column)| {
-            let question = table.question(row, column);
-            let information = question.information(estimating);
-            Dependence { information, p_value: is_tested.then(|| question.p_value(config, testing)) }
+            let triple = table.triple(row, column);
+            let information = triple.information(estimating);
+            Dependence { information, p_value: is_tested.then(|| triple.p_value(config, testing)) }
         });
         for (&(row, column), found) in batch.iter().zip(found) {
             matrix[row][column] = found;
@@ -198,9 +197,9 @@ impl Table {
         Ok(table)
     }
 
-    fn question(&self, source: usize, target: usize) -> Question<'_> {
+    fn triple(&self, source: usize, target: usize) -> Triple<'_> {
         let (y, past) = self.targets.get(target).map_or((&self.sources[target], &[][..]), |[now, past]| (now, past));
-        Question {
+        Triple {
             x: self.sources[source].iter().collect(),
             y: y.iter().collect(),
             z: past.iter().chain(&self.given).collect(),
@@ -208,14 +207,14 @@ impl Table {
     }
 }
 
-/// How `x` and `y` depend on each other, given `z`.
-struct Question<'a> {
+/// The variables of `I(x; y | z)`.
+struct Triple<'a> {
     x: Vec<&'a Ranked>,
     y: Vec<&'a Ranked>,
     z: Vec<&'a Ranked>,
 }
 
-impl Question<'_> {
+impl Triple<'_> {
     fn information(&self, progress: Progress) -> Information {
         information::between(&self.x, &self.y, &self.z, progress)
     }

@@ -90,6 +90,7 @@ fn estimate(x: Samples, y: Samples, progress: Progress) -> Result<Divergences> {
 
 /// The divergences that two normal samples of this size show. Each normal fit favours its own samples, by up to d² / 2n.
 fn small_sample_bias(count: usize, dimension: usize) -> [f64; 2] {
+    /// In nats. Measuring a smaller bias would add as much noise.
     const NEGLIGIBLE: f64 = 0.02;
     if ((dimension * dimension) as f64) < 2.0 * NEGLIGIBLE * count as f64 {
         return [0.0; 2];

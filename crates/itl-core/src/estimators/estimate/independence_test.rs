@@ -38,8 +38,7 @@ pub fn p_value(x: &[&Ranked], y: &[&Ranked], z: &[&Ranked], config: PermutationC
     let observed = statistics(&mut y.iter().map(Vec::as_slice));
 
     let by_shuffles = |progress: Progress| {
-        let stream = |number: usize| config.seed.rotate_left(32) ^ number as u64;
-        let surrogate = |number: usize| statistics(&mut shuffled(&y, stream(number)).iter().map(Vec::as_slice));
+        let surrogate = |number: usize| statistics(&mut shuffled(&y, config.stream(number)).iter().map(Vec::as_slice));
         surrogates::p_value(&observed, config.permutations, &surrogate, progress)
     };
     // Shifts would take a table that was sorted by one variable for two slow series, and find nothing.

@@ -65,9 +65,7 @@ impl Index {
     }
 
     pub fn columns(&self) -> Columns {
-        let column =
-            |axis: usize| self.tree.points.coordinates[axis..].iter().step_by(self.dimension).copied().collect();
-        (0..self.dimension).map(column).collect()
+        self.tree.points.samples().each_column().collect()
     }
 
     /// The distance from each of `queries` to its `rank`th nearest point, counted from 1.

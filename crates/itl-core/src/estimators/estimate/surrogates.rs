@@ -1,15 +1,11 @@
 //! A Monte Carlo p-value for the largest of several statistics, each in units of its own spread.
 
-use crate::{PermutationConfig, Result, check, estimators::progress::Progress, parallel};
+use crate::{estimators::progress::Progress, parallel};
 
 /// How many surrogates are drawn between looks at the result. They give a deviation to about a tenth.
 const BATCH: usize = 128;
 /// With this many surrogates beyond the data, the p-value is known to a sixth (Besag and Clifford 1991).
 const ENOUGH_BEYOND: usize = 32;
-
-pub fn check_config(config: PermutationConfig, least: usize) -> Result<()> {
-    check::within("permutations", config.permutations, least..=1_000_000).map(drop)
-}
 
 /// The share of `most` surrogates and the `observed` statistics themselves that are as extreme as those. `surrogate`
 /// gives the statistics of the one with that number. Drawing stops once the answer is clear.

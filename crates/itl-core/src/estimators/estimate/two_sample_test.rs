@@ -42,7 +42,7 @@ pub fn two_sample_test<'a>(
 }
 
 fn test(x: Samples, y: Samples, config: PermutationConfig) -> Result<f64> {
-    surrogates::check_config(config, 1)?;
+    config.check(1)?;
     let (first, second) = (columns::of("x", x)?, columns::of("y", y)?);
     y.check_dimension("the dimension of y", x.dimension())?;
     check::enough("x", x.len(), FREQUENCIES.0 + 1)?;
@@ -58,7 +58,7 @@ fn test(x: Samples, y: Samples, config: PermutationConfig) -> Result<f64> {
     let [mut differences, second] = sets.map(|set| set.spectrum(frequencies));
     differences.iter_mut().zip(&second).for_each(|(first, second)| add_scaled(first, -1.0, second));
     let rotated = |number: usize| {
-        let direction = &normal::sample(frequencies + 1, 1, config.seed.rotate_left(32) ^ number as u64)[0];
+        let direction = &normal::sample(frequencies + 1, 1, config.stream(number))[0];
         let length = direction.iter().map(|weight| weight * weight).sum::<f64>().sqrt();
         let mut mixed = vec![0.0; differences[0].len()];
         direction.iter().zip(&differences).for_each(|(weight, row)| add_scaled(&mut mixed, weight / length, row));

@@ -171,6 +171,12 @@ impl<'a> Samples<'a> {
         self.values.widened()
     }
 
+    /// The values of each coordinate in turn.
+    pub(crate) fn each_column(&self) -> impl Iterator<Item = Vec<f64>> + use<'a> {
+        let (coordinates, dimension) = (self.coordinates(), self.dimension);
+        (0..dimension).map(move |axis| coordinates[axis..].iter().step_by(dimension).copied().collect())
+    }
+
     /// The weights as the caller gave them.
     pub(crate) fn given_weights(&self) -> Cow<'a, [f64]> {
         static ONES: [f64; BLOCK] = [1.0; BLOCK];

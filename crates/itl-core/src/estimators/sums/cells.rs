@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 /// The nodes that one vector of the widest kind holds.
 pub const STRIP: usize = 8;
 
+/// As many cells as fit the first cache beside the points.
+const CACHED_CELLS: usize = 512;
+
 /// Where a point lies in its cell.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Place {
@@ -52,12 +55,12 @@ impl Cells {
     fn sort<const AXES: usize>(points: &[[f64; AXES]], step: f64, roles: [usize; AXES]) -> Self {
         let mut numbering = Numbering::default();
         // Most points fall into few cells, which a small cache finds sooner than the map does.
-        let mut recent = [([i64::MIN; AXES], 0); 512];
+        let mut recent = [([i64::MIN; AXES], 0); CACHED_CELLS];
         let (mut cells, mut ranks) = (vec![0u32; points.len()], vec![0u32; points.len()]);
         for (point, (cell, rank)) in points.iter().zip(cells.iter_mut().zip(&mut ranks)) {
             let (key, place) = place(point, step, roles, 0);
             let hash = key.iter().fold(0i64, |hash, tile| hash.wrapping_mul(23).wrapping_add(*tile));
-            let slot = &mut recent[hash as usize % 512];
+            let slot = &mut recent[hash as usize % CACHED_CELLS];
             if (0..AXES).any(|axis| slot.0[axis] != key[axis]) {
                 *slot = (key, numbering.number(std::array::from_fn(|axis| key.get(axis).copied().unwrap_or(0))));
             }

@@ -15,7 +15,7 @@ use crate::Samples;
 use crate::estimators::samples::{BLOCK, Points};
 use crate::estimators::slices::{ln_sum_exp, range};
 
-/// A term that lies this far below a sum, as a logarithm, adds nothing to it.
+/// A term that lies this far below a sum, as a logarithm, adds nothing to it: `exp(-36)` is the rounding of an `f64`.
 const NEGLIGIBLE: f64 = 36.0;
 /// The greatest sum of the diagonals of two compact nodes, in deviations.
 const COMPACT: f64 = 5.0;
@@ -42,6 +42,7 @@ fn ln_sums(sources: Samples, targets: Samples, kernel: Gaussian) -> Vec<f64> {
 /// A pilot's sum bounds each target's from below, and so gives its reach. Balls around a few sources, out to the reach of
 /// the nearest target, then hold the crowd that is dropped.
 fn outskirts(sources: Samples, ln_total: f64, targets: Samples, kernel: Gaussian) -> Points {
+    /// Each source is tested against all of them, and a few cover the modes of a crowd.
     const BALLS: usize = 16;
     /// Far more than the relative rounding error of a distance.
     const SLACK: f64 = 1e-9;
@@ -108,13 +109,13 @@ fn exponents_to(samples: Samples, bounds: &[[f64; 2]], kernel: Gaussian) -> Vec<
 }
 
 /// A tree that knows the logarithm of the weight of each node and point.
-struct WeighedTree {
+struct WeightedTree {
     tree: Tree,
     ln_weights: Vec<f64>,
     ln_point_weights: Vec<f64>,
 }
 
-impl WeighedTree {
+impl WeightedTree {
     fn new(tree: Tree) -> Self {
         fn weigh(tree: &Tree, node: Node, ln_weights: &mut [f64]) -> f64 {
             let weight: f64 = match node.children() {
@@ -146,8 +147,8 @@ impl WeighedTree {
 }
 
 struct Walk {
-    sources: WeighedTree,
-    targets: WeighedTree,
+    sources: WeightedTree,
+    targets: WeightedTree,
     kernel: Gaussian,
     /// The logarithm of the sum so far at each target.
     sums: Vec<f64>,
@@ -159,8 +160,8 @@ struct Walk {
 
 impl Walk {
     fn run(sources: Samples, targets: Samples, kernel: Gaussian, largest: Option<f64>) -> Self {
-        let sources = WeighedTree::new(if targets.len() < 16 { Tree::unsorted(sources) } else { Tree::new(sources) });
-        let targets = WeighedTree::new(Tree::new(targets));
+        let sources = WeightedTree::new(if targets.len() < 16 { Tree::unsorted(sources) } else { Tree::new(sources) });
+        let targets = WeightedTree::new(Tree::new(targets));
         let (sums, least) = (vec![f64::MIN; targets.tree.points.len()], vec![f64::MIN; targets.ln_weights.len()]);
         let mut walk = Self { sources, targets, kernel, sums, least, largest };
         walk.meet(walk.targets.tree.root(), walk.sources.tree.root());

@@ -65,6 +65,7 @@ impl KernelSum {
     /// The least mean that still has all but three of the digits that the tolerance promises.
     pub fn least_resolved(&self) -> f64 {
         if self.dimension() > MOST_AXES {
+            // A direct sum keeps its digits until its terms underflow.
             return if self.kernel.in_single { 1e-25 } else { 1e-280 };
         }
         let heaviest =

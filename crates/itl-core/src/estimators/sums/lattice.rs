@@ -10,6 +10,9 @@ use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 /// The most dimensions that a lattice has.
 pub const MOST_AXES: usize = 3;
 
+/// How many rows of nodes are worth a thread's while.
+const ROWS_A_JOB: usize = 1 << 13;
+
 /// The place of a tile, counted in tiles. Axes that the lattice lacks are zero.
 pub type Key = [i64; MOST_AXES];
 
@@ -126,7 +129,7 @@ impl Pass<'_> {
             let sources = neighbours(key, self.axis).map(|key| source.tiles.get(&key).map(Vec::as_slice));
             (key, vectorized!(simd => self.tile(simd, sources)))
         };
-        let jobs = keys.chunks(8192 / rows_in_tile(self.dimension));
+        let jobs = keys.chunks(ROWS_A_JOB / rows_in_tile(self.dimension));
         let tiles = parallel::map(jobs, |keys| keys.iter().map(tile).collect::<Vec<_>>());
         Lattice { tiles: tiles.into_iter().flatten().collect() }
     }

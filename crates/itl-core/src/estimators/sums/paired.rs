@@ -6,6 +6,9 @@ use crate::estimators::samples::BLOCK;
 use crate::estimators::slices::sum;
 use crate::{Samples, parallel, vectorized};
 
+/// Below this exponent `1 - exp(-x)` would lose more than a digit, and is summed as a series.
+const SERIES_BELOW: f64 = 0.05;
+
 /// The mean of the kernel.
 pub fn mean(x: Samples, y: Samples, profile: Profile) -> f64 {
     mean_of::<false>(x, y, profile)
@@ -39,7 +42,7 @@ fn block_sum<S: Simd, const SHORTFALL: bool>(simd: S, squares: &[f64], weights: 
         let exponent = profile.exponent(load_padded::<S, Vector<f64, S>>(simd, &squares[at..], 0.0));
         let mut term = exp(exponent);
         if SHORTFALL {
-            term = exponent.simd_gt(-0.05).select(-exponent * exp_ratio(exponent), -term + 1.0);
+            term = exponent.simd_gt(-SERIES_BELOW).select(-exponent * exp_ratio(exponent), -term + 1.0);
         }
         sum += term * load_padded::<S, Vector<f64, S>>(simd, &weights[at..], 0.0);
     }
