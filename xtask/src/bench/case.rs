@@ -2,16 +2,21 @@
 
 use super::clock::best_of;
 use super::peers::Call;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use itl_core::dsp::simd::{InstructionSet, instruction_set, limit};
 
 /// The seconds for which each side repeats its job.
 pub const BUDGET: f64 = 0.25;
+/// How many times as fast as any peer we mean to be.
+pub const GOAL: f64 = 2.0;
+/// A job of more seconds than this is not timed again with AVX2.
+const LONGEST_REPEATED: f64 = 2.0;
 
 /// A measurement in the making. Call [`time`](Self::time) once, [`accuracy`](Self::accuracy) with the score of its
 /// result, and then name any number of rivals, each of which makes a row.
 ///
 /// A `target` is the least ratio of the rival's time to ours: `2.0` for twice as fast, `0.2` for at most five times
-/// the cost, `None` for a row that is only shown. Giving each peer the same target holds us to the fastest of them.
+/// the cost. Every rival has one, and a peer's is at least the [`GOAL`].
 pub struct Case<'a> {
     peer_filter: &'a str,
     /// What all rows share.
@@ -23,8 +28,12 @@ pub struct Case<'a> {
 /// One line of a table.
 #[derive(Clone, Default)]
 pub struct Row {
+    /// The line of the summary that it belongs to.
+    pub feature: String,
     pub case: String,
     pub seconds: f64,
+    /// Our time without AVX-512, where the processor has that.
+    pub avx2_seconds: Option<f64>,
     /// How many samples, symbols or draws a run handles, where a rate says more than a time.
     pub items: Option<usize>,
     /// The name of the measure, and our score.
@@ -39,7 +48,7 @@ pub struct Rival {
     pub package: Option<String>,
     pub seconds: f64,
     pub accuracy: Option<f64>,
-    pub target: Option<f64>,
+    pub target: f64,
 }
 
 impl Row {
@@ -48,32 +57,51 @@ impl Row {
         self.rival.as_ref().map(|rival| rival.seconds / self.seconds)
     }
 
-    pub fn target(&self) -> Option<f64> {
-        self.rival.as_ref()?.target
+    /// The same if we alone are held to AVX2.
+    pub fn avx2_ratio(&self) -> Option<f64> {
+        Some(self.rival.as_ref()?.seconds / self.avx2_seconds?)
+    }
+
+    /// Whether the rival is someone else's program.
+    pub fn has_peer(&self) -> bool {
+        self.rival.as_ref().is_some_and(|rival| rival.package.is_some())
     }
 
     pub fn misses_target(&self) -> bool {
-        self.ratio().zip(self.target()).is_some_and(|(ratio, target)| ratio < target)
+        self.rival.as_ref().is_some_and(|rival| rival.seconds / self.seconds < rival.target)
     }
 }
 
 impl<'a> Case<'a> {
-    pub(super) fn new(name: &str, peer_filter: &'a str) -> Self {
-        let ours = Row { case: name.into(), ..Row::default() };
+    pub(super) fn new(feature: &str, name: &str, peer_filter: &'a str) -> Self {
+        let ours = Row { feature: feature.into(), case: name.into(), ..Row::default() };
         Self { peer_filter, ours, rivals: Vec::new(), left_out: Vec::new() }
     }
 
     /// Times our side, and returns its last result. Like the peers, `run` builds its filter or model afresh.
-    pub fn time<T>(&mut self, run: impl FnMut() -> Result<T>) -> Result<T> {
-        let (seconds, result) = best_of(BUDGET, run)?;
+    pub fn time<T>(&mut self, mut run: impl FnMut() -> Result<T>) -> Result<T> {
+        let (seconds, result) = best_of(BUDGET, &mut run)?;
         self.ours.seconds = seconds;
+        if self.is_repeated_with_avx2() {
+            limit(InstructionSet::Avx2);
+            let narrow = best_of(BUDGET / 2.0, &mut run);
+            limit(InstructionSet::Avx512);
+            self.ours.avx2_seconds = Some(narrow?.0);
+        }
         Ok(result)
+    }
+
+    fn is_repeated_with_avx2(&self) -> bool {
+        instruction_set() == InstructionSet::Avx512 && self.ours.seconds < LONGEST_REPEATED
     }
 
     /// Times our side in a program of its own, as a peer is timed, and returns its output.
     pub fn time_by<T>(&mut self, call: Call<T>) -> Result<T> {
         let run = call.run(BUDGET)?;
         self.ours.seconds = run.seconds;
+        if self.is_repeated_with_avx2() {
+            self.ours.avx2_seconds = Some(call.run_with(BUDGET / 2.0, &[("ITL_SIMD", "avx2")])?.seconds);
+        }
         Ok(run.output)
     }
 
@@ -93,12 +121,8 @@ impl<'a> Case<'a> {
     }
 
     /// Times a peer and scores its output. A peer that cannot run is reported, and the case goes on.
-    pub fn against<T>(
-        &mut self,
-        call: Call<T>,
-        target: impl Into<Option<f64>>,
-        score: impl FnOnce(&T) -> Result<f64>,
-    ) -> Result<()> {
+    pub fn against<T>(&mut self, call: Call<T>, target: f64, score: impl FnOnce(&T) -> Result<f64>) -> Result<()> {
+        ensure!(target >= GOAL, "the target beside {} is {target}, below the goal of {GOAL}", call.name);
         if !super::contains(&call.name, self.peer_filter) {
             return Ok(());
         }
@@ -108,7 +132,7 @@ impl<'a> Case<'a> {
                 name: call.name,
                 package: Some(run.package),
                 seconds: run.seconds,
-                target: target.into(),
+                target,
             }),
             Err(error) => self.left_out.push(format!("{}: {error:#}", call.name)),
         }
@@ -116,14 +140,9 @@ impl<'a> Case<'a> {
     }
 
     /// Times other code of ours as the rival, on one thread: a literal formula, say. Returns its last result.
-    pub fn against_own<T>(
-        &mut self,
-        name: &str,
-        target: impl Into<Option<f64>>,
-        run: impl FnMut() -> Result<T>,
-    ) -> Result<T> {
+    pub fn against_own<T>(&mut self, name: &str, target: f64, run: impl FnMut() -> Result<T>) -> Result<T> {
         let (seconds, result) = best_of(BUDGET, run)?;
-        self.rivals.push(Rival { name: name.into(), package: None, seconds, accuracy: None, target: target.into() });
+        self.against_time(name, seconds, target);
         Ok(result)
     }
 
@@ -134,18 +153,18 @@ impl<'a> Case<'a> {
 
     /// Takes such a time as the rival's.
     pub fn against_time(&mut self, name: &str, seconds: f64, target: f64) {
-        self.rivals.push(Rival { name: name.into(), package: None, seconds, accuracy: None, target: Some(target) });
+        self.rivals.push(Rival { name: name.into(), package: None, seconds, accuracy: None, target });
     }
 
     /// Holds one run to a fixed number of `seconds`.
     pub fn within(&mut self, seconds: f64) {
-        let name = "a fixed limit".into();
-        self.rivals.push(Rival { name, package: None, seconds, accuracy: None, target: Some(1.0) });
+        self.against_time("a fixed limit", seconds, 1.0);
     }
 
     /// Keeps each side's better time, of this round and `another`.
     pub(super) fn keep_best(&mut self, another: &Self) {
         self.ours.seconds = self.ours.seconds.min(another.ours.seconds);
+        self.ours.avx2_seconds = self.ours.avx2_seconds.into_iter().chain(another.ours.avx2_seconds).reduce(f64::min);
         for rival in &mut self.rivals {
             let again = another.rivals.iter().filter(|other| other.name == rival.name);
             rival.seconds = again.fold(rival.seconds, |least, other| least.min(other.seconds));
@@ -154,7 +173,7 @@ impl<'a> Case<'a> {
 
     /// The rows, and the peers that could not run.
     pub(super) fn finish(self) -> Result<(Vec<Row>, Vec<String>)> {
-        anyhow::ensure!(self.ours.seconds > 0.0, "the case \"{}\" never timed our side", self.ours.case);
+        ensure!(self.ours.seconds > 0.0, "the case \"{}\" never timed our side", self.ours.case);
         let row = |rival| Row { rival: Some(rival), ..self.ours.clone() };
         let rows: Vec<Row> = self.rivals.into_iter().map(row).collect();
         Ok((if rows.is_empty() { vec![self.ours] } else { rows }, self.left_out))
@@ -167,13 +186,13 @@ mod tests {
 
     #[test]
     fn each_rival_makes_a_row_that_is_judged_by_its_own_target() {
-        let mut case = Case::new("sum", "");
+        let mut case = Case::new("Sums", "sum", "");
         case.ours.seconds = 2.0;
         case.within(3.0);
         case.within(1.0);
         let (rows, _) = case.finish().unwrap();
         let judged: Vec<_> = rows.iter().map(|row| (row.ratio(), row.misses_target())).collect();
         assert_eq!(judged, [(Some(1.5), false), (Some(0.5), true)]);
-        assert!(Case::new("untimed", "").finish().is_err());
+        assert!(Case::new("Sums", "untimed", "").finish().is_err());
     }
 }

@@ -23,9 +23,14 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 fn with_no_width(bench: &mut Bench) -> Result<()> {
     const NATS: &str = "error, nats";
     let error_from = |truth: f64| move |found: &f64| Ok((found - truth).abs());
-    for (count, has_p_value, target) in
-        [(100_000, false, 8.0), (1_000_000, false, 8.0), (100_000, true, 5.0), (1_000_000, true, 5.0)]
-    {
+    bench.feature("Mutual information");
+    for (count, has_p_value, target) in [
+        (500, false, 2.0),
+        (100_000, false, 8.0),
+        (1_000_000, false, 8.0),
+        (100_000, true, 5.0),
+        (1_000_000, true, 5.0),
+    ] {
         let test = if has_p_value { " with its p-value" } else { "" };
         bench.case(format!("Shannon information{test}, {count} normal pairs"), |case| {
             let (rng, error) = (&mut trial_rng(1, 0), error_from(laws::normal_information(0.75)));
@@ -47,13 +52,16 @@ fn with_no_width(bench: &mut Bench) -> Result<()> {
         case.accuracy(NATS, error(&found)?);
         case.against(ennemi_conditional(&x, &y, &z), 5.0, error)
     })?;
-    bench.case("Shannon entropy with no width, 5-D, 100000 normal samples", |case| {
-        let (law, rng) = (laws::Law::Normal, &mut trial_rng(1, 0));
-        let (points, error) = (law.draw(100_000, 5, rng), error_from(law.entropies(5)[0]));
-        let found = case.time(|| Ok(estimate::entropy(Samples::points(&points, 5)?, 1.0)?.value))?;
-        case.accuracy(NATS, error(&found)?);
-        case.against(scipy_entropy(&points, 5), 2.0, error)
-    })?;
+    bench.feature("Shannon's entropy");
+    for (count, axes) in [(100_000, 1), (1000, 3), (10_000, 2), (100_000, 5), (10_000, 10)] {
+        bench.case(format!("Shannon entropy with no width, {axes}-D, {count} normal samples"), |case| {
+            let (law, rng) = (laws::Law::Normal, &mut trial_rng(1, 0));
+            let (points, error) = (law.draw(count, axes, rng), error_from(law.entropies(axes)[0]));
+            let found = case.time(|| Ok(estimate::entropy(Samples::points(&points, axes)?, 1.0)?.value))?;
+            case.accuracy(NATS, error(&found)?);
+            case.against(scipy_entropy(&points, axes), 2.0, error)
+        })?;
+    }
     bench.case("Dependence of all pairs with p-values, 1000000 x 10", |case| {
         // A dependence this faint is the worst case: no test can stop early.
         let rng = &mut trial_rng(1, 0);
@@ -73,6 +81,7 @@ fn all_pairs(columns: &[&Vec<f64>]) -> Result<Vec<Vec<estimate::Dependence>>> {
 }
 
 fn beside_peers(bench: &mut Bench) -> Result<()> {
+    bench.feature("Information potential, 1-D");
     for count in [1_000, 10_000, 100_000, 1_000_000] {
         bench.case(format!("Potential, 1-D, {count} Gaussian samples"), |case| {
             let input = Input::new(Law::Gaussian, count, 1)?;
@@ -92,6 +101,7 @@ fn beside_peers(bench: &mut Bench) -> Result<()> {
         case.accuracy(ERROR, error(&found)?);
         case.against(input.peer().finufft(1e-9), 5.0, error)
     })?;
+    bench.feature("Information potential, 3-D");
     for tolerance in [1e-12, 1e-6] {
         bench.case(format!("Potential, 3-D, 10000 Gaussian samples, tolerance {tolerance:e}"), |case| {
             let mut input = Input::new(Law::Gaussian, 10_000, 3)?;
@@ -103,6 +113,7 @@ fn beside_peers(bench: &mut Bench) -> Result<()> {
             case.against(input.peer().finufft(1e-6), 2.0, error)
         })?;
     }
+    bench.feature("Information potential, 8-D");
     direct_sum::<f64>(bench, "f64")?;
     direct_sum::<f32>(bench, "f32")?;
     bench.case("Mutual information, 1000000 Gaussian pairs", |case| {
@@ -121,7 +132,7 @@ fn direct_sum<T: Real>(bench: &mut Bench, precision: &str) -> Result<()> {
         let (values, error) = (input.values.iter().map(|&value| T::of(value)).collect::<Vec<_>>(), input.error()?);
         let found = case.time(|| Ok(information_potential(Samples::points(&values, 8)?, input.width)?))?;
         case.accuracy(ERROR, error(&found)?);
-        case.against(input.peer().gcc_loop::<T>(), 1.0, error)
+        case.against(input.peer().gcc_loop::<T>(), 2.0, error)
     })
 }
 

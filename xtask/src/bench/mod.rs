@@ -4,6 +4,8 @@ mod case;
 mod clock;
 mod page;
 pub mod peers;
+mod summary;
+mod tables;
 
 mod echo;
 mod equalizers;
@@ -18,7 +20,7 @@ mod simulation;
 use anyhow::{Context, Result, ensure};
 use case::{Case, Row};
 use clap::ValueEnum;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// No round starts after this time.
@@ -51,7 +53,7 @@ pub struct Args {
     /// A folder of real recordings; without it the cases that need them are left out
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// Where speed.md and speed.svg go; `docs` renews the manual's page
+    /// Where the pages and the chart go; `docs` renews the manual's
     #[arg(long, value_name = "DIR", default_value = "target/bench")]
     out: PathBuf,
 }
@@ -69,16 +71,29 @@ enum Area {
     Python,
 }
 
+impl std::fmt::Display for Area {
+    fn fmt(&self, to: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(to, "{self:?}")
+    }
+}
+
 /// The cases of one area, and the rows that they have given so far.
 pub struct Bench<'a> {
     args: &'a Args,
     area: Area,
+    /// The line of the summary that the next cases belong to.
+    feature: String,
     rows: Vec<Row>,
     /// What could not be run, and why.
     left_out: Vec<String>,
 }
 
 impl Bench<'_> {
+    /// Names the line of the summary for the cases that follow, in a user's words.
+    pub fn feature(&mut self, name: impl Into<String>) {
+        self.feature = name.into();
+    }
+
     /// Runs `measure` unless the command line leaves this case out, so build the input inside it.
     pub fn case(&mut self, name: impl Into<String>, measure: impl Fn(&mut Case) -> Result<()>) -> Result<()> {
         let name = name.into();
@@ -90,7 +105,7 @@ impl Bench<'_> {
             return Ok(());
         }
         let round = || {
-            let mut case = Case::new(&name, &self.args.peer);
+            let mut case = Case::new(&self.feature, &name, &self.args.peer);
             measure(&mut case).map(|()| case).with_context(|| format!("in the case \"{name}\""))
         };
         let (start, mut case) = (Instant::now(), round()?);
@@ -99,10 +114,10 @@ impl Bench<'_> {
         }
         let (rows, left_out) = case.finish()?;
         if self.rows.is_empty() {
-            print!("{}", page::heading(self.area));
+            print!("{}", tables::heading(&self.area.to_string()));
         }
         for row in rows {
-            print!("{}", page::line(self.rows.len() + 1, &row));
+            print!("{}", tables::line(&row));
             self.rows.push(row);
         }
         self.left_out.extend(left_out);
@@ -130,7 +145,7 @@ pub fn run(args: Args) -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let mut benches = Vec::new();
     for &area in Area::value_variants().iter().filter(|area| args.areas.is_empty() || args.areas.contains(area)) {
-        let mut bench = Bench { args: &args, area, rows: Vec::new(), left_out: Vec::new() };
+        let mut bench = Bench { args: &args, area, feature: area.to_string(), rows: Vec::new(), left_out: Vec::new() };
         match area {
             Area::Estimators => estimators::run(&mut bench),
             Area::Separation => separation::run(&mut bench),
@@ -147,11 +162,21 @@ pub fn run(args: Args) -> Result<()> {
     if args.list {
         return Ok(());
     }
-    let rows = || benches.iter().flat_map(|bench| &bench.rows);
-    ensure!(rows().next().is_some(), "no case matches; --list shows them");
-    print!("{}", page::summary(&benches));
-    page::write(&benches, &args.out)?;
-    let misses = rows().filter(|row| row.misses_target()).count();
+    report(&benches, &args.out)
+}
+
+/// Writes the pages, and fails if a target was missed.
+fn report(benches: &[Bench], folder: &Path) -> Result<()> {
+    let rows = Vec::from_iter(benches.iter().flat_map(|bench| &bench.rows));
+    ensure!(!rows.is_empty(), "no case matches; --list shows them");
+    let mut text = tables::facts(&rows, &benches.iter().flat_map(|bench| &bench.left_out).collect());
+    print!("{text}");
+    for bench in benches.iter().filter(|bench| !bench.rows.is_empty()) {
+        text += &tables::heading(&bench.area.to_string());
+        text.extend(bench.rows.iter().map(tables::line));
+    }
+    page::write(&rows, &text, folder)?;
+    let misses = rows.iter().filter(|row| row.misses_target()).count();
     ensure!(misses == 0, "{misses} of the targets were missed");
     Ok(())
 }

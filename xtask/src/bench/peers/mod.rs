@@ -45,11 +45,17 @@ impl<T> Call<'_, T> {
     }
 
     pub(super) fn run(&self, budget: f64) -> Result<Run<T>> {
+        self.run_with(budget, &[])
+    }
+
+    /// Runs the program with these `variables` in its environment.
+    pub(super) fn run_with(&self, budget: f64, variables: &[(&str, &str)]) -> Result<Run<T>> {
         let mut command = self.program.command()?;
         let folder = tempfile::tempdir()?;
         for (name, bytes) in ["input", "desired"].into_iter().zip((self.inputs)()) {
             fs::write(folder.path().join(name), bytes)?;
         }
+        command.envs(variables.iter().copied());
         command.arg(budget.to_string()).args(&self.arguments).current_dir(folder.path());
         command.envs(["OMP", "OPENBLAS", "MKL", "NUMBA"].map(|library| (format!("{library}_NUM_THREADS"), "1")));
         let printed = execute(&mut command)?;
