@@ -7,7 +7,7 @@ use itl_bss::{
 use itl_combination::{Combination, Cost, EchoCanceller, Filter, RobustConfig, RobustFilter, Update, single};
 use itl_core::filter::{Criterion, Target};
 use itl_core::saved::Storable;
-use itl_core::{Accumulator, Complex32, Complex64, Constellation, Real, Result, Sample, Samples, Width};
+use itl_core::{Accumulator, Complex32, Complex64, Constellation, Keying, Real, Result, Sample, Samples, Width};
 use itl_equalizers::criteria::{
     AdaptiveCorrentropy, Blind, Cma, Cme, Correntropy, CorrentropyConfig, Meef, MultiModulus, PdfMatching,
     RadiusDirected, Trained,
@@ -60,7 +60,9 @@ pub const STREAMS: &[(&str, Maker)] = &[
     }),
     ("default filter, f32", || boxed(RobustFilter::<f32>::with_config(robust(300))?)),
     ("default filter, f64", || boxed(RobustFilter::<f64>::with_config(robust(16))?)),
+    ("default filter, two sensors", || boxed(RobustFilter::<f32>::for_signals(robust(32), 2, Some(250.0))?)),
     ("echo canceller", || boxed(EchoCanceller::new(8000.0)?)),
+    ("echo canceller, stereo", || boxed(EchoCanceller::with_loudspeakers(44_100.0, 2)?)),
     ("default equalizer, real", || boxed(BlindEqualizer::<f64>::new(Constellation::pam(2)?, Default::default())?)),
     ("default equalizer, composed", || {
         let config = BlindConfig { samples_per_symbol: 2, taps: Some(7), widely_linear: true, feedback_taps: 2 };
@@ -71,9 +73,12 @@ pub const STREAMS: &[(&str, Maker)] = &[
     ("default equalizer, two streams", || {
         boxed(MimoEqualizer::new(Constellation::apsk(16)?, 2, 2, BlindConfig { taps: Some(5), ..Default::default() })?)
     }),
-    ("receiver", || {
-        let config = ReceiverConfig { sample_rate: 2.0, window: 256, ..Default::default() };
-        boxed(Receiver::<Complex32>::new(Constellation::qam(4)?, config)?)
+    ("receiver", || receiver(ReceiverConfig { sample_rate: 2.0, ..Default::default() })),
+    ("receiver, OQPSK on a carrier", || {
+        receiver(ReceiverConfig { sample_rate: 9.5, carrier: 2.0, keying: Keying::Offset, ..Default::default() })
+    }),
+    ("receiver, two antennas", || {
+        receiver(ReceiverConfig { inputs: 2, streams: Some(1), taps: Some(5), ..Default::default() })
     }),
     ("CMA", || boxed(equalizer(Cma::new(&Constellation::qam(4)?), Update::Gradient)?)),
     ("trained RLS", || {
@@ -101,6 +106,19 @@ pub const STREAMS: &[(&str, Maker)] = &[
 
 fn boxed(stream: impl SavedStream + 'static) -> Result<Box<dyn SavedStream>> {
     Ok(Box::new(stream))
+}
+
+fn receiver(config: ReceiverConfig) -> Result<Box<dyn SavedStream>> {
+    boxed(Receiver::<Complex32>::new(Constellation::qam(4)?, ReceiverConfig { window: 256, ..config })?)
+}
+
+/// The frames of `count` channels: the `first` signal, and the same backwards.
+fn frames(first: &[f64], count: usize) -> Vec<f64> {
+    first
+        .iter()
+        .zip(first.iter().rev())
+        .flat_map(|(&forwards, &backwards)| [forwards, backwards].into_iter().take(count))
+        .collect()
 }
 
 fn robust(taps: usize) -> RobustConfig {
@@ -151,7 +169,7 @@ impl Stream for Combination<f32> {
 impl Stream for EchoCanceller {
     fn feed(&mut self, first: &[f64], second: &[f64]) -> Result<Vec<f64>> {
         let mut output = vec![0.0; first.len()];
-        self.process(first, second, &mut output)?;
+        self.process(&frames(first, self.loudspeakers()), second, &mut output)?;
         Ok([output, vec![self.erle_db()]].concat())
     }
 }
@@ -159,7 +177,7 @@ impl Stream for EchoCanceller {
 impl<T: Real> Stream for RobustFilter<T> {
     fn feed(&mut self, first: &[f64], second: &[f64]) -> Result<Vec<f64>> {
         let mut residual = vec![T::ZERO; first.len()];
-        self.process(&samples(first), &samples(second), &mut residual)?;
+        self.process(&samples(&frames(first, self.references())), &samples(second), &mut residual)?;
         Ok([values(residual), values(self.taps()), self.mixing_weights().into(), vec![self.drift()]].concat())
     }
 }
@@ -194,8 +212,8 @@ impl Stream for MimoEqualizer<Complex32> {
 
 impl Stream for Receiver<Complex32> {
     fn feed(&mut self, first: &[f64], _: &[f64]) -> Result<Vec<f64>> {
-        let mut reception = Reception::default();
-        self.process(&samples(first), &mut reception)?;
+        let (mut reception, samples) = (Reception::default(), samples(first));
+        self.process(&samples[..samples.len() / 2 * 2], &mut reception)?;
         // A short stream is all still in the delay.
         self.clone().flush(&mut reception)?;
         let noise = Vec::from_iter(reception.noise.iter().map(|noise| noise.density));

@@ -1,7 +1,8 @@
 //! Narrower vector instructions give the same results, within tolerance.
 
 use crate::catalogue::STREAMS;
-use crate::fits::{METHODS, estimates};
+use crate::estimators::{estimates, estimates_with_no_width};
+use crate::separators::METHODS;
 use crate::signals::Stretch;
 use itl_bss::{Ica, Signals};
 use itl_core::dsp::simd::{InstructionSet, limit};
@@ -29,6 +30,10 @@ fn results() -> Result<Vec<(String, f64, Vec<f64>)>> {
         for (name, values) in estimates(x, y, Width::parzen(0.5)?) {
             all.push((format!("{name} in {dimension}-D"), 1e-9, values?));
         }
+        // Rounding may change which neighbour is nearest, and a sample's count with it.
+        for (name, values) in estimates_with_no_width(x, y) {
+            all.push((format!("{name} with no width in {dimension}-D"), 1e-3, values?));
+        }
     }
     Ok(all)
 }
@@ -40,8 +45,9 @@ fn every_instruction_set_gives_the_same_results() -> Result<()> {
         limit(instructions);
         for ((name, tolerance, found), (.., expected)) in results()?.into_iter().zip(&widest) {
             let gap: f64 = found.iter().zip(expected).map(|(found, expected)| (found - expected).powi(2)).sum();
-            let gap = (gap / expected.iter().map(|value| value * value).sum::<f64>()).sqrt();
-            assert!(gap <= tolerance && found.len() == expected.len(), "{name} on {instructions:?}: {gap}");
+            let size: f64 = expected.iter().map(|value| value * value).sum();
+            let is_near = gap.sqrt() <= tolerance * size.sqrt() && found.len() == expected.len();
+            assert!(is_near, "{name} on {instructions:?}: {}", (gap / size).sqrt());
         }
     }
     Ok(())

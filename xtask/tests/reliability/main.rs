@@ -3,9 +3,11 @@
 //! `PROPTEST_CASES` and `PROPTEST_RNG_SEED` turn these tests into a fuzzer.
 
 mod catalogue;
-mod fits;
+mod estimators;
 mod instructions;
+mod jobs;
 mod saved;
+mod separators;
 mod signals;
 mod streams;
 mod threads;

@@ -1,7 +1,8 @@
 use crate::catalogue::{Maker, STREAMS};
+use crate::separators::{separation_uses, uses};
 use crate::signals::Stretch;
 use crate::{is_finite_or_refused, seeded};
-use itl_bss::{Ica, Model, Signals};
+use itl_bss::{Convolutive, Ica, Model, Separation, Signals};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
@@ -16,6 +17,17 @@ static STATES: LazyLock<Vec<[Value; 2]>> = LazyLock::new(|| {
     };
     STREAMS.iter().map(|&(_, make)| [state(make, 202), state(make, 8300)]).collect()
 });
+
+/// Two microphones at 1 kHz, and their saved convolutive model.
+static ROOM: LazyLock<(Vec<f64>, Value)> = LazyLock::new(|| {
+    let [frames, _] = Stretch::ordinary(2400).draw();
+    let model = Convolutive::default().fit(&in_room(&frames)).unwrap();
+    (frames, serde_json::to_value(model).unwrap())
+});
+
+fn in_room(frames: &[f64]) -> Signals<'_, f64> {
+    Signals::from_interleaved(frames, 2).and_then(|recording| recording.with_rate(1000.0)).unwrap()
+}
 
 #[derive(Clone, Debug)]
 enum Damage {
@@ -91,7 +103,19 @@ proptest! {
         let recording = Signals::from_interleaved(&frames, 3)?;
         let (saved, paths) = spoilt(serde_json::to_value(Ica::default().fit(&recording)?)?, &edits);
         if let Ok(model) = serde_json::from_value::<Model<f64>>(saved) {
-            prop_assert!(crate::fits::uses(&model, &recording).iter().all(is_finite_or_refused), "{paths:?}");
+            prop_assert!(uses(&model, &recording).iter().all(is_finite_or_refused), "{paths:?}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn a_damaged_convolutive_model_is_refused_or_harmless(edits in edits()) {
+        let (frames, (saved, paths)) = (&ROOM.0, spoilt(ROOM.1.clone(), &edits));
+        if let Ok(found) = serde_json::from_value(saved).map(Separation::Convolutive) {
+            prop_assert!(separation_uses(&found, &in_room(frames), frames).iter().all(is_finite_or_refused), "{paths:?}");
         }
     }
 }

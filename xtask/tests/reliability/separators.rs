@@ -1,7 +1,12 @@
-use crate::signals::{Stretch, extreme, samples, stretches, values};
+//! The separators.
+
+use crate::signals::{joined, samples, stretches, values};
 use crate::{is_finite_or_refused, seeded};
-use itl_bss::{Contrast, CorrentropyRotation, FastIcaConfig, Ica, Method, Model, PicardConfig, Signals, whiten};
-use itl_core::{Bandwidth, Complex64, Result, Sample, Samples, Width};
+use itl_bss::{
+    Algorithm, Contrast, CorrentropyRotation, FastIcaConfig, Ica, Method, Model, PicardConfig, Separation, Separator,
+    Signals, whiten,
+};
+use itl_core::{Complex64, Result, Sample};
 use proptest::prelude::*;
 
 pub const METHODS: [Method; 6] = [
@@ -12,15 +17,6 @@ pub const METHODS: [Method; 6] = [
     Method::Picard(PicardConfig { orthogonal: false, extended: false }),
     Method::Jade,
 ];
-
-/// The two signals of `stretches`, cut to a multiple of `unit` samples.
-fn joined(stretches: &[Stretch], unit: usize) -> [Vec<f64>; 2] {
-    [0, 1].map(|which| {
-        let mut signal = Vec::from_iter(stretches.iter().flat_map(|stretch| stretch.draw()[which].clone()));
-        signal.truncate(signal.len() / unit * unit);
-        signal
-    })
-}
 
 /// All that a model reports, and all that it makes of `recording`.
 pub fn uses<T: Sample>(model: &Model<T>, recording: &Signals<T>) -> [Result<Vec<f64>>; 4] {
@@ -33,42 +29,24 @@ pub fn uses<T: Sample>(model: &Model<T>, recording: &Signals<T>) -> [Result<Vec<
     ]
 }
 
+/// The same for a separation of either kind, with as much of a `reference` channel as the recording is long.
+pub fn separation_uses(found: &Separation<f64>, recording: &Signals<f64>, reference: &[f64]) -> [Result<Vec<f64>>; 5] {
+    let reference = Signals::from_interleaved(&reference[..recording.samples()], 1);
+    let likeness = reference.and_then(|reference| found.likeness(recording, &reference));
+    [
+        Ok([found.patterns().as_slice(), &found.variance_shares()].concat()),
+        found.transform(recording).map(|sources| sources.to_interleaved()),
+        found.remove(recording, &[0]).map(|rest| rest.to_interleaved()),
+        likeness.map(|likeness| likeness.correlations().as_slice().to_vec()),
+        found.doubts(recording).map(|doubts| vec![doubts.len() as f64]),
+    ]
+}
+
 fn is_sound<T: Sample>(signal: &[f64], channels: usize, fit: impl Fn(&Signals<T>) -> Result<Model<T>>) -> bool {
     let frames = samples::<T>(signal);
     let used =
         Signals::from_interleaved(&frames, channels).and_then(|recording| Ok(uses(&fit(&recording)?, &recording)));
     used.iter().flatten().all(is_finite_or_refused)
-}
-
-pub fn estimates(x: Samples, y: Samples, width: Width) -> Vec<(&'static str, Result<Vec<f64>>)> {
-    use itl_core::*;
-    let one = |outcome: Result<f64>| outcome.map(|value| vec![value]);
-    let both = |outcome: Result<Divergence>| outcome.map(|found| vec![found.cauchy_schwarz, found.euclidean]);
-    let shuffles = PermutationConfig { permutations: 2, seed: 1 };
-    let mut all = vec![
-        ("potential", one(information_potential(x, width))),
-        ("cross potential", one(cross_information_potential(x, y, width))),
-        ("quadratic entropy", one(quadratic_entropy(x, width))),
-        ("Shannon entropy", one(shannon_entropy(x, width))),
-        ("Renyi entropy", one(renyi_entropy(x, 0.5, width))),
-        ("forces", information_forces(x, width)),
-        ("density", density(x, y, width)),
-        ("log density", log_density(x, y, width)),
-        ("divergence", both(divergence(x, y, width))),
-        ("mutual information", both(mutual_information(x, y, width, width))),
-        ("permutation test", one(permutation_test(x, y, width, width, shuffles).map(|test| test.p_value))),
-    ];
-    for kernel in [Ok(width.into()), Kernel::laplacian(width.as_pairwise())].into_iter().flatten() {
-        all.extend([
-            ("correntropy", one(correntropy(x, y, kernel))),
-            ("coefficient", one(correntropy_coefficient(x, y, kernel))),
-            ("metric", one(correntropy_induced_metric(x, y, kernel))),
-            ("function", correntropy_function(x, 1, kernel)),
-            ("parametric", one(parametric_centred_correntropy(x, y, -2.0, 0.5, kernel))),
-            ("independence", one(quick_independence_measure(x, y, kernel))),
-        ]);
-    }
-    all
 }
 
 proptest! {
@@ -88,17 +66,17 @@ proptest! {
     }
 
     #[test]
-    fn any_samples_give_finite_estimates(stretches in stretches(400), dimension in 1..5_usize, given in extreme()) {
-        let [x, y] = joined(&stretches, dimension);
-        let (single, weights) = (samples::<f32>(&x), Vec::from_iter(y[..y.len() / dimension].iter().map(|y| y.abs())));
-        let (x, y) = (Samples::points(&x, dimension)?, Samples::points(&y, dimension)?);
-        for x in [Ok(x), Samples::points(&single, dimension), x.weighted(&weights)].into_iter().flatten() {
-            let rules = [Bandwidth::Robust, Bandwidth::Silverman, Bandwidth::CrossValidation].map(|rule| rule.select(x));
-            for width in rules.into_iter().chain([Width::parzen(given)]).flatten() {
-                for (name, outcome) in estimates(x, y, width) {
-                    prop_assert!(is_finite_or_refused(&outcome), "{name} at {width:?}");
-                }
-            }
+    fn any_recording_gives_a_finite_separation(stretches in stretches(1500), channels in 2..4_usize, is_room: bool) {
+        let [frames, reference] = joined(&stretches, channels);
+        // At the lowest rate, a few thousand samples are enough for the convolutive method.
+        let recording = Signals::from_interleaved(&frames, channels).and_then(|recording| recording.with_rate(1000.0));
+        let separator = Separator { algorithm: is_room.then_some(Algorithm::Convolutive), ..Default::default() };
+        if let Ok(recording) = recording {
+            let outcomes = separator.fit(&recording).map(|found| separation_uses(&found, &recording, &reference));
+            prop_assert!(outcomes.iter().flatten().all(is_finite_or_refused));
+            // Missing samples stay missing in the sources, but must not reach the model.
+            let patterns = separator.fit(&recording.leaving_out_missing()).map(|found| found.patterns().as_slice().to_vec());
+            prop_assert!(is_finite_or_refused(&patterns), "without the missing samples");
         }
     }
 }

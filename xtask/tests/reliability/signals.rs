@@ -95,6 +95,15 @@ pub fn stretches(longest: usize) -> impl Strategy<Value = Vec<Stretch>> {
     )
 }
 
+/// The two signals of `stretches`, cut to a multiple of `unit` samples.
+pub fn joined(stretches: &[Stretch], unit: usize) -> [Vec<f64>; 2] {
+    [0, 1].map(|which| {
+        let mut signal = Vec::from_iter(stretches.iter().flat_map(|stretch| stretch.draw()[which].clone()));
+        signal.truncate(signal.len() / unit * unit);
+        signal
+    })
+}
+
 /// `values` as samples, two at a time if those are complex.
 pub fn samples<T: Sample>(values: &[f64]) -> Vec<T> {
     let sample = |parts: &[f64]| Complex64::new(parts[0], parts[parts.len() - 1]).convert();
