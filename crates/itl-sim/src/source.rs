@@ -50,8 +50,20 @@ pub trait Source {
     }
 }
 
+/// Adds the noise that `at_level` makes for the level `snr_db` below the mean power of `signal`. Returns that level.
+pub(crate) fn add_at_level<T: Sample, Noise: Source>(
+    at_level: impl FnOnce(f64) -> Result<Noise>,
+    signal: &mut [T],
+    snr_db: f64,
+    rng: &mut (impl Rng + ?Sized),
+) -> Result<f64> {
+    let level = level_below(signal, snr_db)?;
+    at_level(level)?.add_to(signal, rng);
+    Ok(level)
+}
+
 /// The level that is `snr_db` below the mean power of `signal`.
-pub(crate) fn level_below<T: Sample>(signal: &[T], snr_db: f64) -> Result<f64> {
+fn level_below<T: Sample>(signal: &[T], snr_db: f64) -> Result<f64> {
     let power = itl_core::check::positive("the signal's power", mean_power(signal)?)?;
     itl_core::check::positive("the noise level at this SNR", power / power_ratio("snr_db", snr_db)?)
 }

@@ -23,29 +23,32 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         }
     }
     for (alpha, beta) in [(0.5, 0.0), (1.0, 0.5), (1.5, 0.5), (1.95, 0.0)] {
-        bench.case(format!("Stable density, alpha {alpha}, beta {beta}"), |case| density(case, alpha, beta))?;
+        for count in [1000, POINTS] {
+            let name = format!("Stable density, {count} points, alpha {alpha}, beta {beta}");
+            bench.case(name, |case| density(case, alpha, beta, count))?;
+        }
     }
-    bench.case("Stable fit, 1000 samples", |case| fit(case, 1000, None))?;
-    bench.case("Stable fit, 100000 samples", |case| fit(case, POINTS, Some(30.0)))
+    bench.case("Stable fit, 1000 samples", |case| fit(case, 1000, 2.0))?;
+    bench.case("Stable fit, 100000 samples", |case| fit(case, POINTS, 30.0))
 }
 
-fn density(case: &mut Case, alpha: f64, beta: f64) -> Result<()> {
+fn density(case: &mut Case, alpha: f64, beta: f64, count: usize) -> Result<()> {
     let mut law = Stable::new(alpha, beta, Form::S0)?;
-    let points: Vec<f64> = law.draw(POINTS, &mut trial_rng(1, 0))?;
+    let points: Vec<f64> = law.draw(count, &mut trial_rng(1, 0))?;
     let found = case.time(|| Ok(law.density(&points)?))?;
     // A lone point is integrated, with no interpolation. The tests hold that to values in high precision.
     let error = |found: &Vec<f64>| {
         let gap =
             |worst: f64, index: usize| Ok(worst.max((found[index] / law.density(&[points[index]])?[0] - 1.0).abs()));
-        (0..POINTS).step_by(100).try_fold(0.0, gap)
+        (0..count).step_by(count / 1000).try_fold(0.0, gap)
     };
-    case.items(POINTS);
+    case.items(count);
     case.accuracy("largest relative error", error(&found)?);
-    case.within(1e-6 * POINTS as f64);
+    case.within(1e-6 * count as f64);
     case.against(peers::levy_stable(&points, Some([alpha, beta])), 2.0, error)
 }
 
-fn fit(case: &mut Case, count: usize, target: Option<f64>) -> Result<()> {
+fn fit(case: &mut Case, count: usize, target: f64) -> Result<()> {
     let mut law = Stable::new(1.5, 0.5, Form::S0)?;
     let samples: Vec<f64> = law.draw(count, &mut trial_rng(1, 0))?;
     let found = case.time(|| Ok(Stable::fit(&samples, Form::S0)?))?;
@@ -66,7 +69,7 @@ fn stable(case: &mut Case, alpha: f64, beta: f64, in_blocks: bool) -> Result<()>
     })?;
     case.items(DRAWS);
     case.accuracy("error of the law", law_error(&draws, alpha, beta));
-    let target = if in_blocks { 3.0 } else { 1.0 };
+    let target = if in_blocks { 3.0 } else { 2.0 };
     case.against(peers::gsl_stable(alpha, beta, DRAWS), target, |draws| Ok(law_error(draws, alpha, beta)))
 }
 
@@ -99,5 +102,5 @@ fn channel<T: Sample>(case: &mut Case, taps: usize, in_blocks: bool) -> Result<(
     };
     case.items(SAMPLES);
     case.accuracy("largest error", error(&output));
-    case.against(peers::liquid_fir(&taps, &input), 1.0, |output| Ok(error(output)))
+    case.against(peers::liquid_fir(&taps, &input), 2.0, |output| Ok(error(output)))
 }

@@ -90,9 +90,9 @@ impl<T: Sample> Channel<T> {
     }
 
     /// The output for one more sample.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, input: T) -> T {
-        let path = &self.paths[self.current];
+        let path = &mut self.paths[self.current];
         let mut output = [match &mut self.fading {
             None => path.fir.step(&mut self.line, input),
             Some(fading) => fading.step(&path.taps, &mut self.line, input),
@@ -123,6 +123,7 @@ impl<T: Sample> Channel<T> {
     pub fn reset(&mut self) {
         (self.current, self.time) = (0, 0);
         self.line.clear();
+        self.paths.iter_mut().for_each(|path| path.fir.reset());
         self.fading.iter_mut().for_each(Fading::reset);
         self.front_end.iter_mut().for_each(FrontEnd::reset);
     }

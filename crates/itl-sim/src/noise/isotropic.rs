@@ -2,7 +2,7 @@ use super::stable::transform::{BLOCK, Transform};
 use super::{Form, Stable, gaussian};
 use crate::Source;
 use crate::samples::saturate;
-use crate::source::level_below;
+use crate::source::add_at_level;
 use itl_core::{Complex64, Result, Sample};
 use rand::Rng;
 use rand::distr::Distribution;
@@ -48,9 +48,7 @@ impl IsotropicStable {
         snr_db: f64,
         rng: &mut (impl Rng + ?Sized),
     ) -> Result<f64> {
-        let dispersion = level_below(signal, snr_db)?;
-        self.with_dispersion(dispersion)?.add_to(signal, rng);
-        Ok(dispersion)
+        add_at_level(|dispersion| self.with_dispersion(dispersion), signal, snr_db, rng)
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use super::form::{Form, tangent};
 use super::transform::{BLOCK, Transform};
 use crate::Source;
 use crate::samples::saturate;
-use crate::source::level_below;
+use crate::source::add_at_level;
 use itl_core::{Complex64, Result, Sample, check};
 use rand::Rng;
 use rand::distr::Distribution;
@@ -118,9 +118,7 @@ impl Stable {
         snr_db: f64,
         rng: &mut (impl Rng + ?Sized),
     ) -> Result<f64> {
-        let dispersion = level_below(signal, snr_db)?;
-        self.with_dispersion(dispersion)?.add_to(signal, rng);
-        Ok(dispersion)
+        add_at_level(|dispersion| self.with_dispersion(dispersion), signal, snr_db, rng)
     }
 
     /// The location in form S0.

@@ -9,6 +9,7 @@ mod likelihood;
 mod quadrature;
 mod ranked;
 mod roots;
+mod sine;
 pub(super) mod transform;
 mod zolotarev;
 

@@ -17,18 +17,29 @@ const CENTRE_WEIGHT: f64 = 0.1494455540029169;
 /// Bounds the work on an integrand whose rounding noise exceeds the tolerance.
 const MOST_HALVINGS: u32 = 10;
 
+/// The points of a rule, in whole vectors: the pairs of nodes, and then copies of the centre.
+pub const POINTS: usize = 24;
+
+/// Replaces each point by a function's value there.
+pub type Integrand<'a> = dyn Fn(&mut [f64; POINTS]) + 'a;
+
 /// The integral of a positive function between two `ends`, in either order, as a part of a sum that has reached `rest`.
 ///
 /// The interval is halved until the two rules differ by `tolerance` of the whole. The result is far better than that.
-pub fn integrate(function: &impl Fn(f64) -> f64, ends: [f64; 2], rest: f64, tolerance: f64) -> f64 {
+pub fn integrate(function: &Integrand, ends: [f64; 2], rest: f64, tolerance: f64) -> f64 {
     refine(function, ends, rest, tolerance, MOST_HALVINGS)
 }
 
-fn refine(function: &impl Fn(f64) -> f64, [from, to]: [f64; 2], rest: f64, tolerance: f64, halvings: u32) -> f64 {
+fn refine(function: &Integrand, [from, to]: [f64; 2], rest: f64, tolerance: f64, halvings: u32) -> f64 {
     let (centre, radius) = ((from + to) / 2.0, (to - from).abs() / 2.0);
-    let (mut kronrod, mut gauss) = (CENTRE_WEIGHT * radius * function(centre), 0.0);
-    for (node, kronrod_weight, gauss_weight) in NODES {
-        let pair = radius * (function(centre - radius * node) + function(centre + radius * node));
+    let mut values = [centre; POINTS];
+    for (pair, (node, ..)) in values.as_chunks_mut().0.iter_mut().zip(NODES) {
+        *pair = [centre - radius * node, centre + radius * node];
+    }
+    function(&mut values);
+    let (mut kronrod, mut gauss) = (CENTRE_WEIGHT * radius * values[POINTS - 1], 0.0);
+    for ([left, right], (_, kronrod_weight, gauss_weight)) in values.as_chunks().0.iter().zip(NODES) {
+        let pair = radius * (left + right);
         kronrod += kronrod_weight * pair;
         gauss += gauss_weight * pair;
     }

@@ -10,7 +10,8 @@
 //! bit where it nears zero, which is where the tails come from.
 
 use super::form::Form;
-use itl_core::dsp::simd::{self, Select, Simd, SimdBase, SimdFloat, Vector, exp, ln};
+use super::sine::{Doubles, cos, sin};
+use itl_core::dsp::simd::{self, Select, Simd, SimdBase, exp, ln};
 use itl_core::vectorized;
 use std::f64::consts::FRAC_PI_2;
 
@@ -22,20 +23,6 @@ pub type Words = [[u8; 8]; 2];
 
 /// Above this `|τ|`, subtracting it from a draw in form S1 would cost digits.
 const LARGEST_PLAIN_SKEW: f64 = 8.0;
-
-/// The interpolant of `sin(πx/2) / x` at Chebyshev nodes, in powers of `x²` up to 1. It errs by 2.4e-16.
-const SINE: [f64; 8] = [
-    1.5707963267948963,
-    -0.6459640975062232,
-    0.07969262624568337,
-    -0.004681754131447062,
-    0.0001604411695631063,
-    -3.5988107063136794e-6,
-    5.688318064017795e-8,
-    -6.449471237809134e-10,
-];
-
-type Doubles<S> = Vector<f64, S>;
 
 /// The transform for one law at scale 1 and location 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,24 +107,6 @@ impl Transform {
 #[inline(always)]
 fn uniform(word: u64) -> f64 {
     f64::from_bits(1f64.to_bits() | word >> 12) - (1.0 - f64::EPSILON / 2.0)
-}
-
-/// The sine of up to two quarter turns either way.
-#[inline(always)]
-fn sin<S: Simd>(angle: Doubles<S>) -> Doubles<S> {
-    near_sin::<S>(angle.abs().min(-angle.abs() + 2.0).copysign(angle))
-}
-
-/// The cosine of up to two quarter turns either way.
-#[inline(always)]
-fn cos<S: Simd>(angle: Doubles<S>) -> Doubles<S> {
-    near_sin::<S>(-angle.abs() + 1.0)
-}
-
-/// The sine of up to one quarter turn either way.
-#[inline(always)]
-fn near_sin<S: Simd>(angle: Doubles<S>) -> Doubles<S> {
-    simd::polynomial(angle * angle, &SINE) * angle
 }
 
 #[cfg(test)]

@@ -12,9 +12,12 @@
 //! a peak at either end is as wide as one in the middle.
 
 use super::form::tangent;
-use super::quadrature::integrate;
+use super::quadrature::{POINTS, integrate};
 use super::roots::root;
-use std::f64::consts::PI;
+use super::sine::{Doubles, near_sin};
+use itl_core::dsp::simd::{Select, Simd, SimdBase, constant, exp, ln, load, store};
+use itl_core::vectorized;
+use std::f64::consts::{FRAC_2_PI, PI};
 
 /// Rounding grows as `1 / |α-1|`. Between the middle two of these offsets from 1, a polynomial in alpha through the laws
 /// at all of them is more accurate than the integral.
@@ -137,31 +140,51 @@ impl Integral {
 
     /// The parts of the interval where `g` is lower and where it is higher, at a point that splits it in this `ratio`.
     #[inline(always)]
-    fn parts(&self, ratio: f64) -> [f64; 2] {
-        let higher = self.length / (1.0 + ratio);
+    fn parts<S: Simd>(&self, simd: S, ratio: Doubles<S>) -> [Doubles<S>; 2] {
+        let higher = constant::<S, Doubles<S>>(simd, self.length) / (ratio + 1.0);
         [ratio * higher, higher]
     }
 
+    /// `g - least`.
     #[inline(always)]
-    fn exponent(&self, [lower, higher]: [f64; 2]) -> f64 {
+    fn excess<S: Simd>(&self, [lower, higher]: [Doubles<S>; 2], least: f64) -> Doubles<S> {
         let Self { alpha, short_of_pi, scaled_short_of_pi, .. } = *self;
         let (left, right, gap) = if alpha < 1.0 {
-            (lower, higher, short_of_pi + (1.0 - alpha) * lower)
+            (lower, higher, lower * (1.0 - alpha) + short_of_pi)
         } else {
-            (higher, lower, scaled_short_of_pi + (alpha - 1.0) * lower)
+            (higher, lower, lower * (alpha - 1.0) + scaled_short_of_pi)
         };
-        // Of an angle and its supplement, the smaller has the digits.
-        let sine_right = self.cosine * right.min(short_of_pi + left).sin();
-        let sine_left = (alpha * left).min(scaled_short_of_pi + alpha * right).sin();
-        let sine_sum = (alpha * left + right).min(gap).sin();
-        let power = (self.distance * (sine_right / sine_left)).powf(alpha / (alpha - 1.0));
-        (power * (sine_sum / sine_right)).min(f64::MAX)
+        let sine_right = sine::<S>(right, left + short_of_pi) * self.cosine;
+        let sine_left = sine::<S>(left * alpha, right * alpha + scaled_short_of_pi);
+        let sine_sum = sine::<S>(left * alpha + right, gap);
+        let power = exp(ln((sine_right / sine_left * self.distance).min(f64::MAX)) * (alpha / (alpha - 1.0)));
+        ((power * (sine_sum / sine_right)).min(f64::MAX) - least).max(0.0)
+    }
+
+    /// The two parts and the excess at one point.
+    fn at(&self, ratio: f64, least: f64) -> ([f64; 2], f64) {
+        vectorized!(simd => self.at_with(simd, ratio, least))
+    }
+
+    #[inline(always)]
+    fn at_with<S: Simd>(&self, simd: S, ratio: f64, least: f64) -> ([f64; 2], f64) {
+        let parts = self.parts(simd, constant(simd, ratio));
+        ([parts[0][0], parts[1][0]], self.excess::<S>(parts, least)[0])
+    }
+
+    /// Replaces each offset of `ln(u / v)` from the peak by the integrand there.
+    #[inline(always)]
+    fn integrands<S: Simd>(&self, simd: S, height: Height, peak_ratio: f64, least: f64, offsets: &mut [f64; POINTS]) {
+        for at in (0..POINTS).step_by(Doubles::<S>::LEN) {
+            let parts = self.parts(simd, exp(load::<S, Doubles<S>>(simd, offsets, at)) * peak_ratio);
+            let heights = height.of::<S>(self.excess::<S>(parts, least), least);
+            store(heights * parts[0] * (parts[1] * self.length.recip()), offsets, at);
+        }
     }
 
     /// With `e = g - least`: for the density `∫ g exp(-e)`, and otherwise `∫ exp(-e)` and `∫ 1 - exp(-e)`.
     fn sums(&self, is_density: bool, least: f64, tolerance: f64) -> [f64; 2] {
-        let excess = |parts| (self.exponent(parts) - least).max(0.0);
-        let log_excess = |place: f64| excess(self.parts(place.exp())).ln();
+        let log_excess = |place: f64| self.at(place.exp(), least).1.ln();
         let peak = root(&log_excess, REACH, 0.3);
         let nudge = 1e-2 * (self.alpha - 1.0).abs();
         let slope = (log_excess(peak + nudge) - log_excess(peak)) / nudge;
@@ -172,28 +195,69 @@ impl Integral {
         let mut sides = [0.0; 2];
         for (side, direction) in [(1, 1.0), (0, -1.0)] {
             // For a tail, each side gives what it differs by from a step at the peak.
-            let height = |excess: f64| match (is_density, side) {
-                (true, _) => (excess + least) * (-excess).exp(),
-                (false, 0) => -(-excess).exp_m1(),
-                (false, _) => (-excess).exp(),
+            let height = match (is_density, side) {
+                (true, _) => Height::Density,
+                (false, 0) => Height::Rise,
+                (false, _) => Height::Decay,
             };
-            let integrand = |offset: f64| {
-                let parts = self.parts(peak_ratio * (direction * offset).exp());
-                height(excess(parts)) * parts[0] * (parts[1] / self.length)
-            };
+            let integrand =
+                |offsets: &mut _| vectorized!(simd => self.integrands(simd, height, peak_ratio, least, offsets));
             let (mut from, mut width, end) = (0.0, FIRST_PANEL / slope.max(1.0), REACH - direction * peak);
             while from < end {
                 let to = end.min(from + width);
-                sides[side] += integrate(&integrand, [from, to], sides[0] + sides[1], difference);
-                let parts = self.parts(peak_ratio * (direction * to).exp());
+                let ends = [direction * from, direction * to];
+                sides[side] += integrate(&integrand, ends, sides[0] + sides[1], difference);
+                let (parts, excess) = self.at(peak_ratio * ends[1].exp(), least);
                 // The height only falls from here on, or stays within a factor e.
-                if height(excess(parts)) * parts[side] <= tolerance * (sides[0] + sides[1]) {
+                if height.at(excess, least) * parts[side] <= tolerance * (sides[0] + sides[1]) {
                     break;
                 }
                 (from, width) = (to, GROWTH * width);
             }
         }
-        let ([low, high], [lower, higher]) = (sides, self.parts(peak_ratio));
+        let ([low, high], [lower, higher]) = (sides, self.at(peak_ratio, least).0);
         if is_density { [low + high, 0.0] } else { [lower - low + high, higher - high + low] }
     }
+}
+
+/// What is integrated, as a function of the excess `e`.
+#[derive(Clone, Copy)]
+enum Height {
+    /// `g exp(-e)`.
+    Density,
+    /// `1 - exp(-e)`.
+    Rise,
+    /// `exp(-e)`.
+    Decay,
+}
+
+impl Height {
+    #[inline(always)]
+    fn of<S: Simd>(self, excess: Doubles<S>, least: f64) -> Doubles<S> {
+        let decay = exp(-excess);
+        match self {
+            Self::Density => (excess + least) * decay,
+            Self::Decay => decay,
+            Self::Rise => {
+                // Kahan's quotient cancels the rounding of a decay near one.
+                let small = decay.simd_eq(1.0).select(excess, (decay - 1.0) * excess / ln(decay));
+                excess.simd_lt(1.0).select(small, -decay + 1.0)
+            }
+        }
+    }
+
+    fn at(self, excess: f64, least: f64) -> f64 {
+        vectorized!(simd => self.at_with(simd, excess, least))
+    }
+
+    #[inline(always)]
+    fn at_with<S: Simd>(self, simd: S, excess: f64, least: f64) -> f64 {
+        self.of::<S>(constant(simd, excess), least)[0]
+    }
+}
+
+/// The sine of an angle in radians. Of the angle and its supplement, the smaller has the digits.
+#[inline(always)]
+fn sine<S: Simd>(angle: Doubles<S>, supplement: Doubles<S>) -> Doubles<S> {
+    near_sin::<S>(angle.min(supplement) * FRAC_2_PI)
 }
