@@ -3,9 +3,13 @@
 use crate::{
     Signals,
     algebra::{pairs, quantile},
-    signals::Recording,
+    signals::{Recording, part_of, parts},
 };
-use itl_core::{Complex32, Complex64, Result, Sample, dsp::Fft, parallel};
+use itl_core::{
+    Complex32, Result, Sample,
+    dsp::{Fft, dot},
+    parallel, vectorized,
+};
 use std::ops::Range;
 
 /// The stretches of the recording whose disagreement shows what chance can do, whatever the sources' spectra.
@@ -51,55 +55,98 @@ impl Dependence {
     }
 }
 
+/// The real parts of a signal, and its imaginary parts or none.
+type Parts = Vec<Vec<f32>>;
+
 /// Blocks of one source, each at zero mean and unit energy so that no loud stretch or outlier decides alone.
 struct Excerpt {
-    values: Vec<Complex32>,
-    magnitudes: Vec<Complex32>,
-    spectra: Vec<Complex32>,
-    /// The spectra under a window, at unit magnitude.
-    phases: Vec<Complex32>,
+    values: Parts,
+    magnitudes: Parts,
+    /// The parts of the spectra of all frames. Of a real signal's, only the first half.
+    spectra: [Vec<f32>; 2],
 }
 
 impl Excerpt {
-    fn new(mut values: Vec<Complex32>, block: usize, mut fft: Fft<f32>) -> Self {
-        values.chunks_mut(block).for_each(remove_trend);
-        let mut magnitudes: Vec<_> = values.iter().map(|value| value.norm_sqr().sqrt().into()).collect();
-        values.chunks_mut(block).chain(magnitudes.chunks_mut(block)).for_each(standardize);
-        let mut spectra = values.clone();
-        spectra.resize(values.len().next_multiple_of(fft.len()), Complex32::ZERO);
-        fft.forward(&mut spectra);
-        let phases = spectra.chunks(fft.len()).flat_map(windowed_phases).collect();
-        Self { values, magnitudes, spectra, phases }
+    fn new(mut values: Parts, block: usize, mut fft: Fft<f32>) -> Self {
+        values.iter_mut().flat_map(|part| part.chunks_mut(block)).for_each(remove_trend);
+        let magnitudes = match &values[..] {
+            [re, im] => re.iter().zip(im).map(|(re, im)| (re * re + im * im).sqrt()).collect(),
+            _ => values[0].iter().map(|value| value.abs()).collect(),
+        };
+        let mut magnitudes = vec![magnitudes];
+        [&mut values, &mut magnitudes].into_iter().for_each(|parts| standardize(parts, block));
+
+        let (length, bins) = (fft.len(), kept_bins(fft.len(), values.len()));
+        let (mut frame, mut spectra) = (vec![Complex32::ZERO; length], [Vec::new(), Vec::new()]);
+        for start in (0..values[0].len()).step_by(length) {
+            frame.fill(Complex32::ZERO);
+            frame.iter_mut().zip(&values[0][start..]).for_each(|(to, &from)| to.re = from);
+            if let Some(imaginary) = values.get(1) {
+                frame.iter_mut().zip(&imaginary[start..]).for_each(|(to, &from)| to.im = from);
+            }
+            fft.forward(&mut frame);
+            spectra[0].extend(frame[..bins].iter().map(|value| value.re));
+            spectra[1].extend(frame[..bins].iter().map(|value| value.im));
+        }
+        Self { values, magnitudes, spectra }
+    }
+
+    /// The spectra as they would be under a Hann window, at unit magnitude. A frame's last two bins are void.
+    fn phases(&self) -> [Vec<f32>; 2] {
+        let windowed = |part: &Vec<f32>| {
+            let near = part.iter().zip(&part[1..]).zip(&part[2..]);
+            Vec::from_iter(near.map(|((before, own), after)| own + own - before - after).chain([0.0; 2]))
+        };
+        let [mut re, mut im] = self.spectra.each_ref().map(windowed);
+        for (re, im) in re.iter_mut().zip(&mut im) {
+            let gain = (*re * *re + *im * *im + f32::MIN_POSITIVE).sqrt().recip();
+            (*re, *im) = (*re * gain, *im * gain);
+        }
+        [re, im]
     }
 }
 
-/// The spectrum as it would be under a Hann window, at unit magnitude.
-fn windowed_phases(spectrum: &[Complex32]) -> impl Iterator<Item = Complex32> {
-    let windowed = spectrum.windows(3).map(|near| near[1] + near[1] - near[0] - near[2]);
-    windowed.map(|value| value / (value.norm_sqr() + f32::MIN_POSITIVE).sqrt())
+/// How many bins of a frame's spectrum do not mirror others.
+fn kept_bins(length: usize, parts: usize) -> usize {
+    if parts == 1 { length / 2 + 1 } else { length }
 }
 
-fn remove_trend(block: &mut [Complex32]) {
-    let mut sums = vec![Complex64::ZERO; block.len() + 1];
-    block.iter().enumerate().for_each(|(at, value)| sums[at + 1] = sums[at] + value.convert::<Complex64>());
-    let (len, width) = (block.len(), TREND.min(block.len()));
-    let half = width / 2;
-    for (at, value) in block.iter_mut().enumerate() {
-        // At the ends the trend goes on as a line. A ramp would else leave the same mark on all sources.
-        let first = at.saturating_sub(half).min(len - width);
+fn remove_trend(block: &mut [f32]) {
+    let (len, width, mut total) = (block.len(), TREND.min((block.len() - 1) / 2 * 2 + 1), 0.0);
+    let running = block.iter().map(|&value| {
+        total += f64::from(value);
+        total
+    });
+    let (sums, half, share) = (Vec::from_iter([0.0].into_iter().chain(running)), width / 2, (width as f64).recip());
+    for (value, (first, last)) in block[half..].iter_mut().zip(sums.iter().zip(&sums[width..])) {
+        *value -= ((last - first) * share) as f32;
+    }
+    // At the ends the trend goes on as a line. A ramp would else leave the same mark on all sources.
+    for (first, end) in [(0, 0..half), (len - width, len - width + half + 1..len)] {
         let sum = |from: usize, count: usize| sums[first + from + count] - sums[first + from];
         let slope = (sum(width - half, half) - sum(0, half)) / (half * (width - half)) as f64;
-        let trend = sum(0, width) / width as f64 + slope * ((at - first) as f64 - (width - 1) as f64 / 2.0);
-        *value -= trend.convert::<Complex32>();
+        end.for_each(|at| block[at] -= (sum(0, width) * share + slope * ((at - first) as f64 - half as f64)) as f32);
     }
 }
 
-fn standardize(block: &mut [Complex32]) {
-    let mean = block.iter().sum::<Complex32>() / block.len() as f32;
-    let length = block.iter().map(|value| (value - mean).norm_sqr()).sum::<f32>().sqrt();
-    // What rounding leaves of a constant is no signal.
-    let varies = length.is_normal() && length > 1e-4 * mean.norm() * (block.len() as f32).sqrt();
-    block.iter_mut().for_each(|value| *value = if varies { (*value - mean) / length } else { Complex32::ZERO });
+/// Gives each block zero mean and unit energy.
+fn standardize(parts: &mut Parts, block: usize) {
+    /// What rounding leaves of a constant is under this share of it, and is no signal.
+    const ROUNDING: f32 = 1e-4;
+    let ones = vec![1.0; block];
+    for start in (0..parts[0].len()).step_by(block) {
+        let (mut energy, mut steady_energy) = (0.0, 0.0);
+        for values in parts.iter_mut().map(|part| &mut part[start..start + block]) {
+            let mean = dot(values, &ones) / block as f32;
+            values.iter_mut().for_each(|value| *value -= mean);
+            (energy, steady_energy) = (energy + dot(values, values), steady_energy + mean * mean * block as f32);
+        }
+        let varies = energy.sqrt().is_normal() && energy > ROUNDING.powi(2) * steady_energy;
+        let gain = energy.sqrt().recip();
+        for values in parts.iter_mut().map(|part| &mut part[start..start + block]) {
+            values.iter_mut().for_each(|value| *value = if varies { *value * gain } else { 0.0 });
+        }
+    }
 }
 
 /// Makes these samples of the outputs.
@@ -116,30 +163,42 @@ pub(crate) fn of_outputs<T: Sample>(recording: &Signals<T>, transform: &Transfor
     }
     // Filters that are long beside a block do better to run through once.
     let whole = (recording.samples() <= 2 * BLOCKS * block).then(|| transform(0..recording.samples())).transpose()?;
-    let mut values = vec![Vec::with_capacity(BLOCKS * block); count];
+    let mut values = vec![vec![Vec::new(); parts::<T>()]; count];
     for piece in (0..BLOCKS).flat_map(|index| kept.pieces(index * stride..index * stride + block)) {
         let outputs = whole.as_ref().map_or_else(|| transform(piece.clone()), |whole| whole.stretch(piece.clone()))?;
-        for (source, values) in values.iter_mut().enumerate() {
-            values.extend((0..piece.len()).map(|at| outputs.at(source, at).convert::<Complex32>()));
+        for (source, parts) in values.iter_mut().enumerate() {
+            let output = outputs.channel(source)?;
+            for (part, values) in parts.iter_mut().enumerate() {
+                values.extend(output.iter().map(|&sample| part_of(sample, part) as f32));
+            }
         }
     }
-    Ok(strongest(values, block, T::IS_COMPLEX))
+    Ok(strongest(values, block))
 }
 
-fn strongest(sources: Vec<Vec<Complex32>>, block: usize, is_complex: bool) -> Dependence {
+fn strongest(sources: Vec<Parts>, block: usize) -> Dependence {
     let (count, length) = (sources.len(), (BLOCKS * block).next_power_of_two().min(LONGEST));
     let fft = Fft::new(length);
-    let excerpts = parallel::map(sources, |values| Excerpt::new(values, block, fft.clone()));
+    let excerpts = parallel::map(sources, |values| {
+        let excerpt = Excerpt::new(values, block, fft.clone());
+        ((excerpt.values.len() == 1).then(|| excerpt.phases()), excerpt)
+    });
     let links = parallel::map(pairs(count), |sources| {
-        let (first, second) = (&excerpts[sources.0], &excerpts[sources.1]);
+        let ((first_phases, first), (second_phases, second)) = (&excerpts[sources.0], &excerpts[sources.1]);
         let lag = best_lag(first, second, fft.clone());
-        let tried = [(&first.values, &second.values, lag, length / 2), (&first.magnitudes, &second.magnitudes, 0, 1)];
-        let [lagged, magnitudes] = tried.map(|(first, second, lag, lags)| {
-            let correlation = correlation(first, second, lag, lags * count * (count - 1) / 2);
+        let link = |blocks: &[Complex32], lag, lags: usize| {
+            let correlation = significant_size(blocks, lags * count * (count - 1) / 2);
             Dependence { correlation, sources, lag, ..Dependence::default() }
-        });
-        let correlation = if is_complex { 0.0 } else { coherence(first, second, length - 2) };
-        [lagged, magnitudes, Dependence { correlation, ..lagged }]
+        };
+        let lagged = link(&correlations(&first.values, &second.values, lag), lag, length / 2);
+        // Envelopes that happen to agree in a block also do so a little later. A shared waveform does not, so the
+        // difference shows it where chance would hide it.
+        let [now, later] =
+            [0, TREND.min(block)].map(|lag| correlations(&first.magnitudes, &second.magnitudes, lag as isize));
+        let shared = Vec::from_iter(now.iter().zip(&later).map(|(now, later)| now - later));
+        let phases = first_phases.as_ref().zip(second_phases.as_ref());
+        let correlation = phases.map_or(0.0, |(first, second)| coherence(first, second, kept_bins(length, 1)));
+        [lagged, link(&now, 0, 1), link(&shared, 0, 1), Dependence { correlation, ..lagged }]
     });
     let stronger = |best: Dependence, link: Dependence| if link.correlation > best.correlation { link } else { best };
     let links: Vec<Dependence> =
@@ -149,48 +208,61 @@ fn strongest(sources: Vec<Vec<Complex32>>, block: usize, is_complex: bool) -> De
     Dependence { typical, ..links.into_iter().fold(Dependence::default(), stronger) }
 }
 
-/// The root mean square, over the `bins`, of the mean sine of the difference of the phases. It is zero if chance could
-/// explain it. The cosine is left out: sensor noise reaches all outputs in phase, however well they are separated.
-fn coherence(first: &Excerpt, second: &Excerpt, bins: usize) -> f64 {
-    let (mut sums, mut squares) = (vec![0.0; bins], vec![0.0; bins]);
-    for (firsts, seconds) in first.phases.chunks(bins).zip(second.phases.chunks(bins)) {
-        for (((sum, square), first), second) in sums.iter_mut().zip(&mut squares).zip(firsts).zip(seconds) {
-            let sine = (first.conj() * second).im;
-            (*sum, *square) = (*sum + sine, *square + sine * sine);
+/// For each of the `bins`, the sums over the frames of two `terms` of `conj(first) second`.
+#[inline(always)]
+fn sum_products(spectra: [&[Vec<f32>; 2]; 2], bins: usize, terms: impl Fn(Complex32) -> [f32; 2]) -> [Vec<f32>; 2] {
+    let [mut one, mut other] = [vec![0.0; bins], vec![0.0; bins]];
+    vectorized!(_ => for start in (0..spectra[0][0].len()).step_by(bins) {
+        let [first, second] = spectra.map(|[re, im]| re[start..start + bins].iter().zip(&im[start..start + bins]));
+        for ((one, other), (first, second)) in one.iter_mut().zip(&mut other).zip(first.zip(second)) {
+            let terms = terms(Complex32::new(*first.0, -first.1) * Complex32::new(*second.0, *second.1));
+            (*one, *other) = (*one + terms[0], *other + terms[1]);
         }
-    }
+    });
+    [one, other]
+}
+
+/// The root mean square, over the bins, of the mean sine of the difference of the phases. It is zero if chance could
+/// explain it. The cosine is left out: sensor noise reaches all outputs in phase, however well they are separated.
+fn coherence(first: &[Vec<f32>; 2], second: &[Vec<f32>; 2], bins: usize) -> f64 {
+    let [sums, squares] = sum_products([first, second], bins, |product| [product.im, product.im * product.im]);
     // Only the products of different frames count, which by chance are as often negative as positive.
-    let frames = (first.phases.len() / bins) as f32;
-    let products = (frames * (frames - 1.0)).max(1.0);
-    let square =
-        sums.iter().zip(squares).map(|(sum, squares)| sum * sum - squares).sum::<f32>() / (bins as f32 * products);
-    // Five standard errors. Of a real signal's bins under a window, about a quarter are independent.
-    if square > 5.0 * (2.0 / (products * bins as f32)).sqrt() { square.sqrt().min(1.0).into() } else { 0.0 }
+    let (frames, whole) = ((first[0].len() / bins) as f32, bins - 2);
+    let terms = (frames * (frames - 1.0)).max(1.0) * whole as f32;
+    let square = (dot(&sums[..whole], &sums) - squares[..whole].iter().sum::<f32>()) / terms;
+    // Five standard errors. Of the bins under a window, about half are independent.
+    if square > 5.0 / terms.sqrt() { square.sqrt().min(1.0).into() } else { 0.0 }
 }
 
 fn best_lag(first: &Excerpt, second: &Excerpt, mut fft: Fft<f32>) -> isize {
-    let length = fft.len();
-    let mut sums = vec![Complex32::ZERO; length];
-    for (firsts, seconds) in first.spectra.chunks(length).zip(second.spectra.chunks(length)) {
-        sums.iter_mut().zip(firsts).zip(seconds).for_each(|((sum, first), second)| *sum += first.conj() * second);
-    }
+    let (length, bins) = (fft.len(), kept_bins(fft.len(), first.values.len()));
+    let [re, im] = sum_products([&first.spectra, &second.spectra], bins, |product| [product.re, product.im]);
+    let kept = re.iter().zip(&im).map(|(&re, &im)| Complex32::new(re, im));
+    let mut sums = Vec::from_iter(kept.clone().chain(kept.skip(1).take(length - bins).rev().map(|sum| sum.conj())));
     fft.inverse(&mut sums);
-    let size = |lag: &isize| sums[lag.rem_euclid(length as isize) as usize].norm_sqr();
-    let reach = (length.min(first.values.len()) / 4) as isize;
-    (-reach..=reach).max_by(|one, other| size(one).total_cmp(&size(other))).unwrap_or(0)
+    let reach = length.min(first.values[0].len()) / 4;
+    let sizes = sums[length - reach..].iter().chain(&sums[..=reach]).map(Complex32::norm_sqr);
+    let best = sizes.enumerate().fold((0, 0.0), |best, next| if next.1 >= best.1 { next } else { best });
+    best.0 as isize - reach as isize
 }
 
-/// The size of the mean correlation of the blocks, or zero if they do not agree on it better than the best of so many
-/// `tries` would by chance.
-fn correlation(first: &[Complex32], second: &[Complex32], lag: isize, tries: usize) -> f64 {
+/// The correlation in each block, with `second` taken `lag` samples later.
+fn correlations(first: &Parts, second: &Parts, lag: isize) -> Vec<Complex32> {
+    let (block, starts) = (first[0].len() / BLOCKS, [(-lag).max(0) as usize, lag.max(0) as usize]);
+    let product = |index: usize| {
+        let of = |one: usize, other: usize| {
+            dot(&first[one][starts[0] + index * block..][..block], &second[other][starts[1] + index * block..])
+        };
+        if first.len() == 1 { of(0, 0).into() } else { Complex32::new(of(0, 0) + of(1, 1), of(0, 1) - of(1, 0)) }
+    };
+    (0..(first[0].len() - lag.unsigned_abs()) / block).map(product).collect()
+}
+
+/// The size of the mean of the `blocks`, or zero if they do not agree on it better than the best of so many `tries`
+/// would by chance.
+fn significant_size(blocks: &[Complex32], tries: usize) -> f64 {
     // A Gaussian tail of one in a thousand, widened since the standard error is itself an estimate.
     let significant = 1.1 * (2.0 * (1000.0 * tries as f32).ln()).sqrt();
-    let block = first.len() / BLOCKS;
-    let (first, second) = (&first[(-lag).max(0) as usize..], &second[lag.max(0) as usize..]);
-    let product = |(first, second): (&[Complex32], &[Complex32])| -> Complex32 {
-        first.iter().zip(second).map(|(first, second)| first.conj() * second).sum()
-    };
-    let blocks: Vec<Complex32> = first.chunks_exact(block).zip(second.chunks_exact(block)).map(product).collect();
     let count = blocks.len() as f32;
     let mean = blocks.iter().sum::<Complex32>() / count;
     let error = (blocks.iter().map(|block| (block - mean).norm_sqr()).sum::<f32>() / (count * (count - 1.0))).sqrt();
