@@ -11,11 +11,18 @@ use std::{fmt, ops::Range};
 const GAUSSIAN_SHARE: f64 = 0.4;
 
 /// What a [`Separator`](crate::Separator) found.
+///
+/// It is saved as its model, under the key `instantaneous` or `convolutive`.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(untagged, bound = ""))]
-#[allow(missing_docs)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "kebab-case", bound = "")
+)]
 pub enum Separation<T: Sample> {
+    /// One matrix, from [`Ica`](crate::Ica).
     Instantaneous(Model<T>),
+    /// Filters, from [`Convolutive`](crate::Convolutive).
     Convolutive(ConvolutiveModel),
 }
 

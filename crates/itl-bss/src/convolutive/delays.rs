@@ -20,9 +20,12 @@ use std::ops::RangeInclusive;
 
 /// The rates of audio, in Hz.
 const AUDIO_RATES: RangeInclusive<f64> = 7900.0..=192_000.0;
-/// The seconds of sound that are looked at, and of a frame.
+/// The seconds of sound that are looked at.
 const SECONDS: f64 = 8.0;
-const FRAME: f64 = 0.064;
+/// The least and the most seconds in a frame. Evidence grows with the number of frames, so between these the sound is
+/// `FRAME_LENGTHS` frames long.
+const FRAME: (f64, f64) = (0.016, 0.064);
+const FRAME_LENGTHS: f64 = 48.0;
 /// Voices are well above the noise up to this frequency, in Hz.
 const HIGHEST: f64 = 4000.0;
 /// A sample further out than this, in deviations, is scaled down in all channels, so that no glitch sets the whitening.
@@ -66,7 +69,9 @@ pub fn is_audio_with_delays(recording: &dyn Recording) -> bool {
 }
 
 fn evidence(recording: &dyn Recording, rate: f64) -> Result<Evidence> {
-    let (mut excerpt, frame_len) = (Excerpt::new(recording, rate, SECONDS)?, fast_length((FRAME * rate) as usize));
+    let mut excerpt = Excerpt::new(recording, rate, SECONDS)?;
+    let seconds = excerpt.signals.first().map_or(0, Vec::len) as f64 / rate;
+    let frame_len = fast_length(((seconds / FRAME_LENGTHS).clamp(FRAME.0, FRAME.1) * rate) as usize);
     if excerpt.live.len() < 2 || excerpt.signals[0].len() < LEAST_FRAMES * frame_len / 2 {
         return Ok(Evidence::default());
     }

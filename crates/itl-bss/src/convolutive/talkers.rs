@@ -17,6 +17,10 @@ const LEAST_PROMINENCE: f64 = 0.03;
 /// Echoes have 0.5 to 0.85, and a quiet talker under 0.45.
 const ECHO_LIKENESS: f64 = 0.5;
 const ECHO_ENERGY: f64 = 0.4;
+/// Among this many outputs a talker's echoes fill several, and even a quiet talker comes out clean. There the prominence,
+/// times one less the likeness to the nearest talker, is over 0.19 for a talker, and mostly under 0.13 for a part of one.
+const MANY_OUTPUTS: usize = 7;
+const LEAST_DISTINCTNESS: f64 = 0.15;
 /// What is no talker is added to the one that it is most like, if it is at least this alike.
 const PART_LIKENESS: f64 = 0.4;
 /// The floor under a level, as a share of the bin's mean power, so that the depth of the pauses does not decide.
@@ -62,7 +66,10 @@ pub fn group(powers: &[Grid<Reals>], count: Option<usize>) -> Vec<Vec<usize>> {
             let echoes = |group: &Vec<usize>| {
                 likeness(group[0], output) > ECHO_LIKENESS && energies[output] < ECHO_ENERGY * energies[group[0]]
             };
-            prominent[output] > LEAST_PROMINENCE * energies[output] && !groups.iter().any(echoes)
+            let prominence = prominent[output] / energies[output];
+            let distinctness = prominence * (1.0 - nearest(&groups, output).map_or(0.0, |near| near.1));
+            let is_part = size >= MANY_OUTPUTS && distinctness < LEAST_DISTINCTNESS;
+            prominence > LEAST_PROMINENCE && !is_part && !groups.iter().any(echoes)
         };
         // The next talker is the output that stands out most, and is least like those before.
         let merit = |output| prominent[output] * (1.0 - nearest(&groups, output).map_or(0.0, |near| near.1)).powi(3);

@@ -67,7 +67,7 @@ fn audio(channels: &Channels) -> Signals<'_, f64> {
 
 #[test]
 fn a_room_is_recognized_and_each_talker_comes_out_as_the_first_microphone_hears_it() {
-    for (talkers, microphones, least) in [(2, 2, 15.0), (3, 3, 8.0), (2, 4, 15.0)] {
+    for (talkers, microphones, least) in [(2, 2, 15.0), (3, 3, 8.0), (2, 4, 15.0), (3, 8, 8.0)] {
         let room = Room::new(talkers, microphones, 8, 1);
         let channels = room.microphones();
         let model = Separator::default().fit(&audio(&channels)).unwrap();
@@ -158,6 +158,8 @@ fn what_cannot_be_separated_is_named() {
     assert!(refusal(None, signals(&channels)).contains("needs the sample rate"));
     assert!(refusal(Some(3), audio(&channels)).contains("no more talkers can be separated than there are microphones"));
     assert!(refusal(None, audio(&channels).stretch(0..4000).unwrap()).contains("too little sound"));
+    let short = Separator::default().fit(&audio(&channels).stretch(0..6000).unwrap()).unwrap_err();
+    assert!(short.to_string().contains("too little sound"), "{short}");
     assert!(refusal(None, audio(&channels[..1].to_vec())).contains("from 2 to 8"));
     assert!(refusal(None, audio(&vec![channels[0].clone(); 2])).contains("copies"));
     assert!(refusal(None, audio(&vec![vec![0.0; 20_000]; 2])).contains("no spread"));
@@ -208,7 +210,10 @@ fn a_fit_to_ten_minutes_takes_no_more_memory_than_one_to_one() {
 fn a_saved_model_comes_back_and_a_damaged_one_does_not() {
     use serde_json::{from_value, json};
     let model = Convolutive::default().fit(&audio(&Room::new(2, 2, 2, 9).microphones())).unwrap();
-    assert_eq!(from_value::<Separation<f64>>(json!(model)).unwrap(), Separation::Convolutive(model.clone()));
+    assert_eq!(
+        from_value::<Separation<f64>>(json!({ "convolutive": model })).unwrap(),
+        Separation::Convolutive(model.clone())
+    );
     let damages = [
         ("/microphones", json!([0, 2])),
         ("/unmixing/1/0", json!([1.0])),

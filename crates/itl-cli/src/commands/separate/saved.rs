@@ -2,7 +2,7 @@
 
 use crate::commands::{Job, input::Input, settings::Precision};
 use anyhow::{Context, Result, ensure};
-use itl_bss::Separation;
+use itl_bss::{ConvolutiveModel, Separation};
 use itl_core::{Real, Sample};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,6 +23,14 @@ pub struct Saved<Model = Value> {
     path: PathBuf,
 }
 
+/// A model with no word of its kind, which its fields show.
+#[derive(Serialize)]
+#[serde(untagged, bound = "")]
+enum Bare<'a, T: Sample> {
+    Matrix(&'a itl_bss::Model<T>),
+    Filters(&'a ConvolutiveModel),
+}
+
 impl Saved {
     pub fn read(path: &Path, job: &mut Job) -> Result<Self> {
         job.outputs.protect(path)?;
@@ -36,6 +44,10 @@ impl Saved {
 
     pub fn to_json<T: Sample>(model: &Separation<T>, method: &str, input: &Input) -> Result<String> {
         let precision = Some(if T::Real::IS_SINGLE { Precision::F32 } else { Precision::F64 });
+        let model = match model {
+            Separation::Instantaneous(model) => Bare::Matrix(model),
+            Separation::Convolutive(model) => Bare::Filters(model),
+        };
         let saved =
             Saved { model, method: Some(method.to_owned()), columns: input.names(), precision, path: PathBuf::new() };
         Ok(serde_json::to_string(&saved)? + "\n")
