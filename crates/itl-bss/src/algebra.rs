@@ -77,16 +77,56 @@ pub fn eigen<F: Field>(matrix: DMatrix<F>) -> Result<(DVector<f64>, DMatrix<F>)>
 
 /// The Hermitian matrix whose square is the inverse of `matrix`.
 pub fn inverse_root<F: Field>(matrix: DMatrix<F>) -> Result<DMatrix<F>> {
+    Ok(inverse_root_and_values(matrix)?.1)
+}
+
+/// The eigenvalues of `matrix`, and its [`inverse_root`].
+pub fn inverse_root_and_values<F: Field>(matrix: DMatrix<F>) -> Result<(DVector<f64>, DMatrix<F>)> {
     let (values, vectors) = eigen(matrix)?;
     if values.min() <= 1e-14 * values.max() {
         return Err(degenerate());
     }
-    Ok(&vectors * scale_rows(vectors.adjoint(), |row| values[row].sqrt().recip()))
+    let root = &vectors * scale_rows(vectors.adjoint(), |row| values[row].sqrt().recip());
+    Ok((values, root))
 }
 
 /// The unitary matrix nearest to the square `matrix`.
 pub fn nearest_unitary<F: Field>(matrix: &DMatrix<F>) -> Result<DMatrix<F>> {
+    /// From this size on, a dozen real products take less time than the eigenvectors.
+    const LARGE: usize = 8;
+    if F::PARTS == 1 && matrix.nrows() >= LARGE {
+        return Ok(nearest_orthogonal(matrix.map(F::real))?.map(F::from_real));
+    }
     Ok(inverse_root(matrix * matrix.adjoint())? * matrix)
+}
+
+/// The Newton-Schulz iteration `X <- a X (3 - a² XᵀX) / 2`, which takes every singular value to one. The gain `a` is
+/// the best for values from a guessed least one up to one (Chen and Chow 2014); smaller ones only take longer.
+fn nearest_orthogonal(mut matrix: DMatrix<f64>) -> Result<DMatrix<f64>> {
+    /// A singular value grows by half in a step, so this reaches those of about 1e-7, as [`inverse_root`] does.
+    const MOST_STEPS: usize = 42;
+    /// A step squares the error, so one more from here ends at rounding.
+    const NEAR: f64 = 1e-7;
+    /// The guess is this share of the shortest row, or at least the second figure.
+    const LEAST_SHARE: f64 = 0.7;
+    const LEAST_GUESS: f64 = 0.01;
+    let mut gram = &matrix * matrix.transpose();
+    let bound = gram.column_iter().map(|column| column.lp_norm(1)).fold(0.0, f64::max);
+    (matrix, gram) = (matrix / bound.sqrt(), gram / bound);
+    let mut least = (gram.diagonal().min().sqrt() * LEAST_SHARE).max(LEAST_GUESS);
+    for _ in 0..MOST_STEPS {
+        let is_last = gram.diagonal().iter().all(|square| (square - 1.0).abs() < NEAR / gram.nrows() as f64);
+        let gain = if is_last { 1.0 } else { (3.0 / (1.0 + least + least * least)).sqrt() };
+        gram *= -gain.powi(3) / 2.0;
+        gram.set_diagonal(&gram.diagonal().add_scalar(1.5 * gain));
+        matrix = gram * matrix;
+        if is_last {
+            return Ok(matrix);
+        }
+        least *= gain * (3.0 - (gain * least).powi(2)) / 2.0;
+        gram = &matrix * matrix.transpose();
+    }
+    Err(degenerate())
 }
 
 pub fn inverse<F: Field>(matrix: &DMatrix<F>) -> Result<DMatrix<F>> {
@@ -99,7 +139,10 @@ pub fn log_determinant(matrix: &DMatrix<f64>) -> f64 {
 }
 
 pub fn scale_rows<F: Field>(mut matrix: DMatrix<F>, factor: impl Fn(usize) -> f64) -> DMatrix<F> {
-    matrix.row_iter_mut().enumerate().for_each(|(index, mut row)| row.scale_mut(factor(index)));
+    let factors = Vec::from_iter((0..matrix.nrows()).map(factor));
+    for column in matrix.as_mut_slice().chunks_exact_mut(factors.len().max(1)) {
+        column.iter_mut().zip(&factors).for_each(|(value, &factor)| *value = value.scale(factor));
+    }
     matrix
 }
 
@@ -141,4 +184,21 @@ pub fn quantile(values: &mut [f64], share: f64) -> f64 {
 
 fn degenerate() -> Error {
     Error::unsolvable("the fit met a singular matrix; ask for fewer components, or give a start with independent rows")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_iteration_finds_the_nearest_orthogonal_matrix_and_refuses_a_singular_one() {
+        let matrix = DMatrix::from_fn(13, 13, |row, column| ((row * row * 7 + column * (column + row)) as f64).sin());
+        for spread in [1.0_f64, 1.8] {
+            let matrix = scale_rows(matrix.clone(), |row| spread.powi(row as i32));
+            let plain = inverse_root(&matrix * matrix.transpose()).unwrap() * &matrix;
+            assert!((nearest_orthogonal(matrix).unwrap() - plain).amax() < 1e-6);
+        }
+        assert!(nearest_orthogonal(matrix.select_rows(&[0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11])).is_err());
+        assert!(nearest_orthogonal(DMatrix::zeros(8, 8)).is_err());
+    }
 }

@@ -123,7 +123,7 @@ fn reduce<F: Field>(whitening: &mut Whitening<F>, count: usize) -> Result<bool> 
 
 /// The number of components asked for, if it is below the rank.
 fn reduced_size<F: Field>(request: &Request, whitening: &Whitening<F>) -> Result<Option<usize>> {
-    let (count, rank) = (request.components.unwrap_or(whitening.rank), whitening.rank);
+    let (Some(count), rank) = (request.components, whitening.rank) else { return Ok(None) };
     let allowed = format!("from 1 to {rank}, the rank of the recording");
     check::that("the number of components", count, (1..=rank).contains(&count), &allowed)?;
     Ok((count < rank).then_some(count))

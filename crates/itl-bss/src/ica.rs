@@ -80,7 +80,7 @@ impl Ica {
         let limit = self.max_iterations.unwrap_or(1000);
         check::that("max_iterations", limit, limit > 0, "at least 1")?;
         let tolerance = self.tolerance.unwrap_or(match self.method {
-            Method::Entropy => 0.005,
+            Method::Entropy => 0.02,
             Method::FastIca(_) => 1e-4,
             Method::Picard(_) => 1e-7,
             Method::Jade => 1e-5,

@@ -3,7 +3,7 @@
 //! A quadratic spline spreads each sample over three bins half a unit apart, and a binomial filter smooths the bins.
 
 use crate::tiles::{Row, TILE, Tile, Tiles, Weights, Working};
-use itl_core::dsp::simd::{MOST_LANES, Select, Simd, SimdBase, Vector, constant, ln, load, store};
+use itl_core::dsp::simd::{MOST_LANES, Select, Simd, SimdBase, SimdFloat, Vector, constant, ln, load, store};
 use itl_core::{parallel, vectorized};
 use nalgebra::DMatrix;
 use std::f64::consts::{E, LN_2, TAU};
@@ -18,6 +18,8 @@ const LONE_ENTROPY: f64 = 2.142127208263194;
 const SMOOTHING: [f64; 17] =
     [1., 16., 120., 560., 1820., 4368., 8008., 11440., 12870., 11440., 8008., 4368., 1820., 560., 120., 16., 1.];
 const MARGIN: usize = SMOOTHING.len() - 1;
+/// That of the binomial filter and of the spline, in square bins.
+const KERNEL_VARIANCE: f64 = MARGIN as f64 / 4.0 + 0.25;
 /// Neighbouring samples often share a bin, and would wait for each other if it had only one copy.
 const COPIES: usize = 2;
 
@@ -110,12 +112,6 @@ impl<W: Working> Histogram<W> {
         (len - len % 4..len).for_each(|at| add(at, 0));
     }
 
-    /// Each bin that may hold samples, with the sums of some of them.
-    fn entries(&self) -> impl Iterator<Item = (usize, [W; 4])> {
-        let merged = |[one, other]: &[[W; 4]; COPIES]| std::array::from_fn(|power| one[power] + other[power]);
-        (self.first..).zip(self.bins.iter().map(merged)).chain(self.strays.iter().copied())
-    }
-
     fn cover(&mut self, lowest: usize, highest: usize) {
         let empty = [[W::ZERO; 4]; COPIES];
         if lowest < self.first {
@@ -133,37 +129,40 @@ pub struct Density {
     probabilities: Vec<f64>,
     /// Minus the logarithms of the probabilities.
     surprises: Vec<f64>,
-    samples: f64,
-    share_beyond_reach: f64,
+    entropy: f64,
+    has_samples_beyond_reach: bool,
 }
 
 impl Density {
     /// The density of `samples` samples, which `parts` hold between them.
     pub fn new<'a, W: Working>(parts: impl Iterator<Item = &'a Histogram<W>> + Clone, samples: usize) -> Self {
-        let (mut first, mut end) = (REACH, REACH);
+        let core = parts
+            .clone()
+            .fold(REACH..REACH, |core, part| core.start.min(part.first)..core.end.max(part.first + part.bins.len()));
+        let mut sums = vec![[0.0; 4]; core.len()];
         for part in parts.clone() {
-            (first, end) = (first.min(part.first), end.max(part.first + part.bins.len()));
-            part.strays.iter().for_each(|&(bin, _)| (first, end) = (first.min(bin), end.max(bin + 1)));
+            for (sums, [one, other]) in sums[part.first - core.start..].iter_mut().zip(&part.bins) {
+                *sums = std::array::from_fn(|power| sums[power] + (one[power] + other[power]).as_f64());
+            }
         }
-        let mut sums = vec![[0.0; 4]; end - first];
-        parts.flat_map(Histogram::entries).for_each(|(bin, powers)| {
-            let sums = &mut sums[bin - first];
-            *sums = std::array::from_fn(|power| sums[power] + powers[power].as_f64());
-        });
-        let (samples, mut within_reach) = (samples as f64, 0.0);
-        let mut weights = vec![0.0; sums.len() + 2 + 2 * MARGIN];
-        for (bin, [count, offsets, squares, _]) in sums.into_iter().enumerate() {
-            let sides = count / 8.0 + squares / 2.0;
-            weights[MARGIN + bin] += sides - offsets / 2.0;
-            weights[MARGIN + bin + 1] += count - 2.0 * sides;
-            weights[MARGIN + bin + 2] += sides + offsets / 2.0;
+        let strays = parts.flat_map(|part| &part.strays).map(|&(bin, powers)| (bin, powers.map(W::as_f64)));
+        let (first, end) =
+            strays.clone().fold((core.start, core.end), |(first, end), (bin, _)| (first.min(bin), end.max(bin + 1)));
+
+        let len = (end - first + 2 + MARGIN).next_multiple_of(MOST_LANES);
+        let (mut weights, mut within_reach) = (vec![0.0; len + MARGIN], 0.0);
+        core.zip(sums).chain(strays).for_each(|(bin, [count, offsets, squares, _])| {
+            let (sides, near) = (count / 8.0 + squares / 2.0, &mut weights[MARGIN + bin - first..][..3]);
+            near[0] += sides - offsets / 2.0;
+            near[1] += count - 2.0 * sides;
+            near[2] += sides + offsets / 2.0;
             within_reach += count;
-        }
-        let mut probabilities = smoothed(&weights, samples.recip());
-        probabilities.resize(probabilities.len().next_multiple_of(MOST_LANES), 0.0);
-        let mut surprises = vec![0.0; probabilities.len()];
-        vectorized!(simd => negative_logarithms(simd, &probabilities, &mut surprises));
-        Self { first, probabilities, surprises, samples, share_beyond_reach: 1.0 - within_reach / samples }
+        });
+        let (samples, mut surprises) = (samples as f64, vec![0.0; len]);
+        let probabilities = smoothed(&weights, samples.recip());
+        let binned = vectorized!(simd => write_surprises(simd, &probabilities, &mut surprises));
+        let entropy = binned - LN_2 + (1.0 - within_reach / samples) * (samples.ln() + LONE_ENTROPY);
+        Self { first, probabilities, surprises, entropy, has_samples_beyond_reach: within_reach < samples }
     }
 
     /// The densities of the outputs of `unmixing`.
@@ -187,18 +186,24 @@ impl Density {
 
     /// The differential entropy in nats.
     pub fn entropy(&self) -> f64 {
-        let binned: f64 =
-            self.probabilities.iter().zip(&self.surprises).map(|(share, surprise)| share * surprise).sum();
-        binned - LN_2 + self.share_beyond_reach * (self.samples.ln() + LONE_ENTROPY)
+        self.entropy
+    }
+
+    /// The Fisher information of the location times the kernel's variance: how fast the entropy rises with the
+    /// logarithm of the kernel's width (de Bruijn's identity).
+    pub fn information(&self) -> f64 {
+        let steps = self.probabilities.windows(2).zip(self.surprises.windows(2));
+        let products = steps.map(|(shares, surprises)| (shares[1] - shares[0]) * (surprises[0] - surprises[1]));
+        KERNEL_VARIANCE * products.map(|product| product.max(0.0)).sum::<f64>()
     }
 
     /// The variance, the kernel's included.
     pub fn variance(&self) -> f64 {
-        let mean_of = |function: &dyn Fn(f64) -> f64| -> f64 {
-            self.probabilities.iter().enumerate().map(|(bin, share)| share * function(bin as f64 / 2.0)).sum()
-        };
-        let mean = mean_of(&|value| value);
-        if self.share_beyond_reach > 0.0 { f64::INFINITY } else { mean_of(&|value| (value - mean).powi(2)) }
+        let moments = self.probabilities.iter().zip(0_u32..).fold([0.0; 2], |[mean, square], (share, bin)| {
+            let value = f64::from(bin) / 2.0;
+            [mean + share * value, square + share * value * value]
+        });
+        if self.has_samples_beyond_reach { f64::INFINITY } else { moments[1] - moments[0].powi(2) }
     }
 
     /// How far the entropy falls short of a Gaussian's of the same variance.
@@ -208,29 +213,44 @@ impl Density {
 
     pub fn scores<W: Working>(&self) -> Scores<W> {
         let cost = smoothed(&self.surprises, 1.0);
-        let line = |near: &[f64]| [near[2] - near[0], 2.0 * (near[0] - 2.0 * near[1] + near[2])].map(W::of);
-        Scores { first: self.first, lines: cost.windows(3).map(line).collect() }
+        let mut lines = vec![[W::ZERO; 2]; cost.len() - 2];
+        vectorized!(_ => for (line, ((before, own), after)) in lines.iter_mut().zip(cost.iter().zip(&cost[1..]).zip(&cost[2..])) {
+            *line = [W::of(after - before), W::of(2.0 * (before - 2.0 * own + after))];
+        });
+        Scores { first: self.first, lines }
     }
 }
 
-/// The filtered values, times `gain`, wherever the filter lies wholly inside them.
+/// The filtered values, times `gain`, wherever the filter lies wholly inside them. They fill whole vectors.
 fn smoothed(values: &[f64], gain: f64) -> Vec<f64> {
     let mut sums = vec![0.0; values.len() - MARGIN];
-    vectorized!(_ => for (shift, tap) in SMOOTHING.iter().enumerate() {
-        let tap = tap * gain / 65536.0;
-        for (sum, value) in sums.iter_mut().zip(&values[shift..]) {
-            *sum += tap * value;
-        }
-    });
+    vectorized!(simd => smooth(simd, values, gain, &mut sums));
     sums
 }
 
 #[inline(always)]
-fn negative_logarithms<S: Simd>(simd: S, values: &[f64], results: &mut [f64]) {
-    for at in (0..values.len()).step_by(Vector::<f64, S>::LEN) {
-        let value: Vector<f64, S> = load(simd, values, at);
-        store(value.simd_gt(0.0).select(-ln(value), constant(simd, 0.0)), results, at);
+fn smooth<S: Simd>(simd: S, values: &[f64], gain: f64, sums: &mut [f64]) {
+    let (lanes, gain) = (Vector::<f64, S>::LEN, gain / SMOOTHING.iter().sum::<f64>());
+    for at in (0..sums.len()).step_by(lanes) {
+        let (near, mut sum) = (&values[at..at + MARGIN + lanes], constant::<S, Vector<f64, S>>(simd, 0.0));
+        for (shift, &tap) in SMOOTHING.iter().enumerate() {
+            sum = load::<S, Vector<f64, S>>(simd, near, shift).mul_add(tap, sum);
+        }
+        store(sum * gain, sums, at);
     }
+}
+
+/// Writes minus the logarithm of each probability, or zero for none, and returns their mean.
+#[inline(always)]
+fn write_surprises<S: Simd>(simd: S, probabilities: &[f64], surprises: &mut [f64]) -> f64 {
+    let mut mean: Vector<f64, S> = constant(simd, 0.0);
+    for at in (0..probabilities.len()).step_by(Vector::<f64, S>::LEN) {
+        let share: Vector<f64, S> = load(simd, probabilities, at);
+        let surprise = share.simd_gt(0.0).select(-ln(share), constant(simd, 0.0));
+        store(surprise, surprises, at);
+        mean = share.mul_add(surprise, mean);
+    }
+    mean.reduce_sum()
 }
 
 /// The number of samples times the entropy's derivative in one of them: a straight line within each bin.

@@ -10,10 +10,10 @@ use crate::evaluate::separation::{
 };
 use anyhow::{Context, Result};
 use itl_bss::{DMatrix, Ica, Method, Model, Real, Sample, Signals, amari_index, separate};
-use itl_sim::{Density, Source, mixing, trial_rng};
+use itl_sim::{Density, Source, Stable, TrialRng, mixing, trial_rng};
 
 const SIZES: [(usize, usize); 3] = [(4, 10_000), (32, 100_000), (64, 300_000)];
-/// Sizes that nothing was tuned to.
+/// The extremes of shape.
 const ODD_SIZES: [(usize, usize); 4] = [(2, 50), (2, 3_000_000), (7, 1000), (128, 50_000)];
 /// A twentieth of AMICA's default, which spares the benchmark minutes. It flatters the peer's time, and harms its score.
 const AMICA_ITERATIONS: usize = 100;
@@ -34,16 +34,20 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     }
     for (channels, samples) in ODD_SIZES {
         let name = format!("FastICA, {channels} × {samples}, f32");
-        bench.case(name, |case| beside_fast_ica::<f32>(case, channels, samples, 1.0))?;
+        bench.case(name, |case| beside_fast_ica::<f32>(case, channels, samples, 2.0))?;
     }
     for (channels, samples, seconds) in [(2, 1000, 0.002), (16, 4000, 0.1), (64, 20_000, 4.0)] {
         bench.case(format!("Default separation, {channels} × {samples}, f64"), |case| {
-            let mixture = Mixture::<f64>::new(channels, samples)?;
-            mixture.time(case, Method::Entropy)?;
+            default_beside_fast_ica(case, &Mixture::new(channels, samples)?)?;
             case.within(seconds);
-            case.against(Unmixing(&mixture.channels).scikit_learn(), None, |found| mixture.error(found))
+            Ok(())
         })?;
     }
+    bench.case("Default separation, 16 × 4000, Cauchy sources, f64", |case| {
+        let (mut cauchy, rng) = (Stable::symmetric(1.0, 1.0)?, &mut trial_rng(1, 0));
+        let sources = (0..16).map(|_| cauchy.draw(4000, rng)).collect::<Result<Vec<_>, _>>()?;
+        default_beside_fast_ica(case, &Mixture::of(&sources, rng)?)
+    })?;
     if let Some(path) = bench.recording(EEG) {
         bench.case("Default separation, EEG of 32 × 30504, f64", |case| {
             let eeg = Eeg::read(&path)?;
@@ -107,6 +111,11 @@ fn in_rooms(bench: &mut Bench) -> Result<()> {
     })
 }
 
+fn default_beside_fast_ica(case: &mut Case, mixture: &Mixture<f64>) -> Result<()> {
+    mixture.time(case, Method::Entropy)?;
+    case.against(Unmixing(&mixture.channels).scikit_learn(), 2.0, |found| mixture.error(found))
+}
+
 fn beside_fast_ica<T: Real>(case: &mut Case, channels: usize, samples: usize, target: f64) -> Result<()> {
     let mixture = Mixture::<T>::new(channels, samples)?;
     mixture.time(case, Method::FastIca(Default::default()))?;
@@ -118,7 +127,7 @@ fn fit<T: Real>(method: Method, frames: &[T], channels: usize) -> Result<Model<T
     Ok(Ica { method, ..Default::default() }.fit(&Signals::from_interleaved(frames, channels)?)?)
 }
 
-/// Laplace and uniform sources in turn, mixed at condition number 10.
+/// Sources mixed at condition number 10.
 struct Mixture<T> {
     matrix: DMatrix<T>,
     channels: Vec<Vec<T>>,
@@ -127,12 +136,17 @@ struct Mixture<T> {
 }
 
 impl<T: Real> Mixture<T> {
+    /// Laplace and uniform sources in turn.
     fn new(count: usize, samples: usize) -> Result<Self> {
         let rng = &mut trial_rng(1, 0);
         let source = |index: usize| [Density::LAPLACE, Density::UNIFORM][index % 2].draw(samples, rng);
         let sources = (0..count).map(source).collect::<Result<Vec<Vec<T>>, _>>()?;
-        let matrix = mixing::with_condition(count, 10.0, rng)?;
-        let channels = mixing::mix(&matrix, &sources)?;
+        Self::of(&sources, rng)
+    }
+
+    fn of(sources: &[Vec<T>], rng: &mut TrialRng) -> Result<Self> {
+        let matrix = mixing::with_condition(sources.len(), 10.0, rng)?;
+        let channels = mixing::mix(&matrix, sources)?;
         Ok(Self { matrix, frames: mixing::interleave(&channels)?, channels })
     }
 

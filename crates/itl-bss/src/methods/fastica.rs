@@ -8,12 +8,21 @@ use crate::{
     tiles::{Tiles, Working},
 };
 use itl_core::Result;
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// The goal of a run that only prepares another.
-const ROUGH: Goal = Goal { tolerance: 1e-3, most_iterations: 30, part: 0.1 };
+/// The goal of a run that only prepares another. Its tolerance bounds the mean turn of the rows.
+const ROUGH: Goal = Goal { tolerance: 1e-2, most_iterations: 30, part: 0.1 };
+/// In such a run a row is done once it turns less than this. Convergence is cubic, so the next turn would be noise.
+const SETTLED_TURN: f64 = 3e-3;
+/// Turns below this are rounding.
+const LEAST_TURN: f64 = 1e-12;
+/// The least and the full samples of an excerpt for each source. With fewer, noise keeps the rows from settling.
+const EXCERPT_PER_SOURCE: [usize; 2] = [60, 200];
+const LEAST_EXCERPT: usize = 2048;
+/// The most rough iterations on all samples, after an excerpt that was short or did not settle.
+const AFTER_EXCERPT: usize = 10;
 
 pub fn separate<W: Working>(
     data: &Tiles<W>,
@@ -26,18 +35,31 @@ pub fn separate<W: Working>(
     if config.deflation {
         return Ok(deflate(data, start.unwrap_or_else(|| arbitrary_start(data.rows())), contrast, goal, monitor));
     }
-    let start = match (start, white_excerpt(data)) {
-        (Some(start), _) => nearest_unitary(&start)?,
-        (None, Some(excerpt)) => in_parallel(&excerpt, arbitrary_start(data.rows()), contrast, ROUGH, monitor).0,
-        (None, None) => arbitrary_start(data.rows()),
+    let start = match start {
+        Some(start) => nearest_unitary(&start)?,
+        None => on_excerpt(data, contrast, monitor).0,
     };
-    Ok(in_parallel(data, start, contrast, goal, monitor))
+    Ok(iterate(data, start, contrast, goal, monitor, &|rows| nearest_unitary(&rows).ok()))
 }
 
 /// An orthogonal matrix that roughly separates.
 pub fn warm_start<W: Working>(data: &Tiles<W>, monitor: &mut Monitor) -> DMatrix<f64> {
-    let excerpt = white_excerpt(data);
-    in_parallel(excerpt.as_ref().unwrap_or(data), arbitrary_start(data.rows()), Contrast::LogCosh, ROUGH, monitor).0
+    let (start, most_iterations) = on_excerpt(data, Contrast::LogCosh, monitor);
+    separate_roughly(data, start, Contrast::LogCosh, Goal { most_iterations, ..ROUGH }, monitor).0
+}
+
+/// The first iterations only look for the right basin, so for a long recording they run on an excerpt. Also returns how
+/// many more a rough separation may need on all samples.
+fn on_excerpt<W: Working>(data: &Tiles<W>, contrast: Contrast, monitor: &mut Monitor) -> (DMatrix<f64>, usize) {
+    let [least, full] = EXCERPT_PER_SOURCE.map(|each| LEAST_EXCERPT.max(each * data.rows()));
+    let (start, count) = (arbitrary_start(data.rows()), full.min(data.samples() / 4));
+    let excerpt = (count >= least).then(|| data.thinned(count).into_owned());
+    // The rule needs exact whiteness. An excerpt that misses a rare source altogether is of no use.
+    let whitening = excerpt.as_ref().and_then(|excerpt| inverse_root(excerpt.second_moments()).ok());
+    let Some((mut excerpt, whitening)) = excerpt.zip(whitening) else { return (start, ROUGH.most_iterations) };
+    excerpt.transform(&whitening);
+    let (rows, has_settled) = separate_roughly(&excerpt, start, contrast, ROUGH, monitor);
+    (rows, if has_settled && count == full { 0 } else { AFTER_EXCERPT })
 }
 
 /// Always the same rotation. The identity would be a saddle point of symmetric mixtures, such as sum and difference.
@@ -46,23 +68,62 @@ fn arbitrary_start(size: usize) -> DMatrix<f64> {
     DMatrix::from_fn(size, size, |_, _| rng.random_range(-1.0..1.0)).qr().q()
 }
 
-/// Enough samples of a long recording for the first iterations, which only look for the right basin.
-fn white_excerpt<W: Working>(data: &Tiles<W>) -> Option<Tiles<W>> {
-    let count = (200 * data.rows()).max(2048).min(data.samples() / 4);
-    let mut excerpt = (count >= (80 * data.rows()).max(2048)).then(|| data.thinned(count))?;
-    // The rule needs exact whiteness. An excerpt that misses a rare source altogether is of no use.
-    excerpt.transform(&inverse_root(excerpt.second_moments()).ok()?);
-    Some(excerpt)
-}
-
-fn in_parallel<W: Working>(
+/// The fixed-point rule on the rows that have not yet settled. They are made orthogonal in the order of their strength,
+/// so that those which have found a source are not disturbed by those which still follow noise. Also returns whether
+/// they settled.
+fn separate_roughly<W: Working>(
     data: &Tiles<W>,
-    start: DMatrix<f64>,
+    mut rows: DMatrix<f64>,
     contrast: Contrast,
     goal: Goal,
     monitor: &mut Monitor,
-) -> (DMatrix<f64>, Status) {
-    iterate(data, start, contrast, goal, monitor, &|rows| nearest_unitary(&rows).ok())
+) -> (DMatrix<f64>, bool) {
+    let (size, mut last_turns) = (rows.nrows(), vec![0.0; rows.nrows()]);
+    let (mut settled, mut moving) = (Vec::new(), Vec::from_iter(0..size));
+    monitor.begin(goal);
+    for _ in 0..goal.most_iterations {
+        if monitor.halt().is_some() {
+            break;
+        }
+        let (moved, mut next) = (fixed_point(data, &rows.select_rows(&moving), contrast), rows.clone());
+        moving.iter().zip(moved.row_iter()).for_each(|(&row, moved)| next.set_row(row, &moved));
+        let strengths = next.component_mul(&next).column_sum();
+        moving.sort_by(|&one, &other| strengths[other].total_cmp(&strengths[one]));
+        let order = [&settled[..], &moving].concat();
+        let orthogonal = orthogonal_in_turn(&next.select_rows(&order));
+        order.iter().zip(orthogonal.row_iter()).for_each(|(&row, orthogonal)| next.set_row(row, &orthogonal));
+
+        let turns = turns(&rows, &next);
+        let (mean, last_mean) = (turns.mean(), last_turns.iter().sum::<f64>() / size as f64);
+        monitor.record(mean);
+        settled.extend(moving.extract_if(.., |&mut row| has_settled(turns[row], last_turns[row], SETTLED_TURN)));
+        (rows, last_turns) = (next, turns.data.into());
+        if moving.is_empty() || has_settled(mean, last_mean, goal.tolerance) {
+            return (rows, true);
+        }
+    }
+    (rows, false)
+}
+
+/// Orthonormal rows, of which each is what the row of `rows` adds to those before it.
+fn orthogonal_in_turn(rows: &DMatrix<f64>) -> DMatrix<f64> {
+    rows.transpose().qr().q().transpose()
+}
+
+/// `E[g(y) z] - E[g'(y)] w` for each row `w`.
+fn fixed_point<W: Working>(data: &Tiles<W>, rows: &DMatrix<f64>, contrast: Contrast) -> DMatrix<f64> {
+    let found = statistics(data, rows, false, &|_, row, len| contrast_score(contrast, row, len));
+    found.cross - scale_rows(rows.clone(), |row| found.means[(row, 0)])
+}
+
+/// For each row, one less the size of the cosine between its two directions.
+fn turns(before: &DMatrix<f64>, after: &DMatrix<f64>) -> DVector<f64> {
+    after.component_mul(before).column_sum().map(|cosine| (1.0 - cosine.abs()).abs())
+}
+
+/// Small turns that grow are the way out of a saddle point, not convergence.
+fn has_settled(turn: f64, last_turn: f64, tolerance: f64) -> bool {
+    turn < tolerance && turn <= last_turn.max(LEAST_TURN)
 }
 
 fn deflate<W: Working>(
@@ -89,7 +150,7 @@ fn deflate<W: Working>(
         }
     }
     // Rows that an early stop left untouched are not yet orthogonal to the others.
-    (unmixing.transpose().qr().q().transpose(), status)
+    (orthogonal_in_turn(&unmixing), status)
 }
 
 /// Repeats the fixed-point rule on some rows, each time followed by `constrain`.
@@ -107,15 +168,11 @@ fn iterate<W: Working>(
         if let Some(status) = monitor.halt() {
             return (rows, status);
         }
-        let found = statistics(data, &rows, false, &|_, row, len| contrast_score(contrast, row, len));
-        let Some(next) = constrain(found.cross - scale_rows(rows.clone(), |row| found.means[(row, 0)])) else {
-            return (rows, Status::Stalled);
-        };
-        let turn = next.component_mul(&rows).column_sum().map(|cosine| (1.0 - cosine.abs()).abs()).max();
+        let Some(next) = constrain(fixed_point(data, &rows, contrast)) else { return (rows, Status::Stalled) };
+        let turn = turns(&rows, &next).max();
         rows = next;
         monitor.record(turn);
-        // Small turns that grow are the way out of a saddle point, not convergence.
-        if turn < goal.tolerance && turn <= f64::max(last_turn, 1e-12) {
+        if has_settled(turn, last_turn, goal.tolerance) {
             return (rows, Status::Converged);
         }
         last_turn = turn;

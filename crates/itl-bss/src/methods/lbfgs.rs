@@ -108,7 +108,9 @@ pub fn minimize(
         let residual = objective.residual(&slope.gradient, &direction);
         monitor.record(residual);
         if residual < goal.tolerance {
-            return (unmixing, Status::Converged);
+            // A step this short needs no check, unless the loss has just proved rough.
+            let last = if last_halvings == 0 { slope.curvature.moved(&unmixing, &-direction) } else { unmixing };
+            return (last, Status::Converged);
         }
         if !direction.iter().all(|value| value.is_finite()) {
             return (unmixing, Status::Stalled);

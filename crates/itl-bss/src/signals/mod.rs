@@ -4,9 +4,12 @@ mod source;
 
 pub(crate) use source::{RECORDING, Recording, Source, part_of, parts};
 
-use itl_core::{Result, Sample, check};
+use itl_core::{Error, Result, Sample, check};
 use nalgebra::DMatrix;
 use std::{borrow::Cow, ops::Range};
+
+/// So many frames stay in cache while each channel is picked out of them, or put into them.
+const FRAME_GROUP: usize = 32;
 
 /// Several channels of equal length: a recording, or the sources found in one.
 ///
@@ -48,8 +51,10 @@ impl<'a, T: Sample> Signals<'a, T> {
     pub fn from_interleaved(frames: &'a [T], channels: usize) -> Result<Self> {
         check::that("the number of channels", channels, channels > 0, "at least 1")?;
         let samples = frames.len() / channels;
-        let allowed = format!("a multiple of the {channels} channels");
-        check::that("the number of values", frames.len(), samples * channels == frames.len(), &allowed)?;
+        if samples * channels != frames.len() {
+            let allowed = format!("a multiple of the {channels} channels");
+            return Err(Error::parameter("the number of values", frames.len(), &allowed));
+        }
         Ok(Self { layout: Layout::Frames(frames), channels, samples, notes: Notes::default() })
     }
 
@@ -111,9 +116,16 @@ impl<'a, T: Sample> Signals<'a, T> {
 
     /// The frames, one after another.
     pub fn to_interleaved(&self) -> Vec<T> {
-        let mut frames = Vec::with_capacity(self.samples * self.channels);
-        for sample in 0..self.samples {
-            frames.extend((0..self.channels).map(|channel| self.at(channel, sample)));
+        let Layout::Channels(list) = &self.layout else {
+            let frame = |sample| (0..self.channels).map(move |channel| self.at(channel, sample));
+            return (0..self.samples).flat_map(frame).collect();
+        };
+        let mut frames = vec![T::ZERO; self.samples * self.channels];
+        for (group, frames) in frames.chunks_mut(FRAME_GROUP * self.channels).enumerate() {
+            for (index, channel) in list.iter().enumerate() {
+                let pairs = frames.chunks_exact_mut(self.channels).zip(&channel[group * FRAME_GROUP..]);
+                pairs.for_each(|(frame, &value)| frame[index] = value);
+            }
         }
         frames
     }

@@ -1,7 +1,7 @@
 //! Copying signals of any layout into tiles.
 
 use super::{
-    Layout, Signals,
+    FRAME_GROUP, Layout, Signals,
     source::{RECORDING, Recording, part_of, parts},
 };
 use crate::{stretches::Stretches, tiles::Row};
@@ -47,27 +47,25 @@ impl<T: Sample> Signals<'_, T> {
     /// Copies `samples` of each channel to the rows of its place, from `at` on. A complex channel takes two rows, the
     /// real part first.
     pub(crate) fn read<W: Real>(&self, samples: Range<usize>, places: &[usize], rows: &mut [Row<W>], at: usize) {
-        const GROUP: usize = 8;
         let (start, len, channels) = (samples.start, samples.len(), self.channels);
         match &self.layout {
             Layout::Channels(list) => {
-                list.iter().zip(places).for_each(|(channel, &place)| write(rows, place, at, &channel[samples.clone()]))
+                for (channel, &place) in list.iter().zip(places) {
+                    write(rows, place, at, channel[samples.clone()].iter().copied());
+                }
             }
             Layout::Singles(list) => {
-                list.iter().zip(places).for_each(|(channel, &place)| write(rows, place, at, &channel[samples.clone()]))
+                for (channel, &place) in list.iter().zip(places) {
+                    write(rows, place, at, channel[samples.clone()].iter().copied());
+                }
             }
             Layout::Frames(frames) => {
-                // A few frames at a time, so that both the reads and the writes use whole cache lines.
-                let groups = frames[start * channels..][..len * channels].chunks_exact(GROUP * channels);
-                for (group, values) in groups.enumerate() {
-                    let frames: [_; GROUP] = std::array::from_fn(|frame| &values[frame * channels..][..channels]);
+                for (group, values) in
+                    frames[start * channels..][..len * channels].chunks(FRAME_GROUP * channels).enumerate()
+                {
+                    let frames = values.chunks_exact(channels);
                     for (channel, &place) in places[..channels].iter().enumerate() {
-                        write(rows, place, at + group * GROUP, &frames.map(|frame| frame[channel]));
-                    }
-                }
-                for sample in len - len % GROUP..len {
-                    for (channel, &place) in places.iter().enumerate() {
-                        write(rows, place, at + sample, &[self.at(channel, start + sample)]);
+                        write(rows, place, at + group * FRAME_GROUP, frames.clone().map(|frame| frame[channel]));
                     }
                 }
             }
@@ -76,10 +74,10 @@ impl<T: Sample> Signals<'_, T> {
 }
 
 #[inline(always)]
-fn write<T: Sample, W: Real>(rows: &mut [Row<W>], place: usize, at: usize, values: &[T]) {
+fn write<T: Sample, W: Real>(rows: &mut [Row<W>], place: usize, at: usize, values: impl Iterator<Item = T> + Clone) {
     for part in 0..parts::<T>() {
-        let row = &mut rows[place * parts::<T>() + part][at..at + values.len()];
-        row.iter_mut().zip(values).for_each(|(to, &from)| *to = W::of(part_of(from, part)));
+        let row = &mut rows[place * parts::<T>() + part][at..];
+        row.iter_mut().zip(values.clone()).for_each(|(to, from)| *to = W::of(part_of(from, part)));
     }
 }
 

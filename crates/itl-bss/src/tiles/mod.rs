@@ -6,7 +6,10 @@ pub use kernels::{Weights, add_outer, add_self_outer, mirrored};
 
 use itl_core::{Real, parallel, vectorized};
 use nalgebra::DMatrix;
-use std::ops::{Deref, DerefMut, Range};
+use std::{
+    borrow::Cow,
+    ops::{Deref, DerefMut, Range},
+};
 
 /// The samples in a tile: a multiple of every kernel's block, and no power of two, whose rows would share cache sets.
 pub const TILE: usize = 576;
@@ -158,22 +161,44 @@ impl<W: Working> Tiles<W> {
         });
     }
 
-    /// A copy of at most `count` samples, from all over the signals.
-    pub fn thinned(&self, count: usize) -> Self {
-        self.select(&spread_positions(self.samples(), count).collect::<Vec<_>>())
+    /// At most `count` samples, from all over the signals.
+    pub fn thinned(&self, count: usize) -> Cow<'_, Self> {
+        if self.samples() <= count {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(self.select(&spread_positions(self.samples(), count).collect::<Vec<_>>()))
     }
 
-    /// A copy of the samples at these positions, of which there is at least one.
+    /// A copy of the samples at these ascending positions, of which there is at least one.
     pub fn select(&self, positions: &[usize]) -> Self {
         Self(parallel::map(positions.chunks(TILE), |positions| {
-            let mut thin = Tile::zeros(self.rows(), positions.len());
-            for (index, row) in thin.rows.iter_mut().enumerate() {
-                for (value, &position) in row.iter_mut().zip(positions) {
-                    *value = self.at(index, position);
+            let (mut thin, mut filled) = (Tile::zeros(self.rows(), positions.len()), 0);
+            for run in positions.chunk_by(|one, next| one / TILE == next / TILE) {
+                let start = run[0] / TILE * TILE;
+                for (to, from) in thin.rows.iter_mut().zip(&self.0[start / TILE].rows) {
+                    to[filled..].iter_mut().zip(run).for_each(|(to, position)| *to = from[position - start]);
                 }
+                filled += run.len();
             }
             thin
         }))
+    }
+
+    /// The size that `share` of the values of one signal stay within, to a thousandth of itself.
+    pub fn size_quantile(&self, row: usize, share: f64) -> f64 {
+        /// Those of the exponent of an `f32`, and ten of its fraction.
+        const BITS: Range<u32> = 13..31;
+        let above = self.samples() - 1 - (share * (self.samples() - 1) as f64) as usize;
+        let bits = BITS.rev().fold(0_u32, |bits, bit| {
+            let (limit, mut count) = (W::of(f32::from_bits(bits | 1 << bit).into()), 0_u32);
+            vectorized!(_ => for tile in &self.0 {
+                for value in tile.rows[row].iter() {
+                    count += u32::from(value.abs() >= limit);
+                }
+            });
+            if count as usize > above { bits | 1 << bit } else { bits }
+        });
+        f32::from_bits(bits).into()
     }
 
     /// Takes out the samples at these ascending positions, which must leave some.
@@ -203,7 +228,7 @@ impl<W: Working> Tiles<W> {
 /// Cuts `tiles` tiles of `rows` rows into jobs. The cut ignores the thread count, and so then do the sums.
 pub fn pieces(tiles: usize, rows: usize) -> impl Iterator<Item = Range<usize>> {
     // A job must outweigh waking a thread, and the square matrix that it hands back.
-    let least_samples = ((1 << 16) / rows).max(16 * rows);
+    let least_samples = ((1 << 16) / rows).max(32 * rows);
     let affordable = 1 << (tiles * TILE / least_samples).max(1).ilog2();
     let count = affordable.min((tiles / 128).max(32)).min(tiles);
     (0..count).map(move |piece| (piece * tiles).div_ceil(count)..((piece + 1) * tiles).div_ceil(count))
@@ -228,4 +253,18 @@ pub fn spread_positions(samples: usize, count: usize) -> impl Iterator<Item = us
         let position = (index as f64 * stride) as usize + ((golden_fraction * stride as u64) >> 32) as usize;
         position.min(samples - 1)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{algebra::quantile, whitening::tests::white_tiles};
+
+    #[test]
+    fn a_quantile_of_the_sizes_matches_a_selection() {
+        let tiles = white_tiles();
+        for (row, share) in [(0, 0.9), (1, 0.5), (2, 1.0)] {
+            let plain = quantile(&mut Vec::from_iter(tiles.row(row).map(f64::abs)), share);
+            assert!((tiles.size_quantile(row, share) / plain - 1.0).abs() < 1e-3);
+        }
+    }
 }

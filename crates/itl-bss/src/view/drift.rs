@@ -72,14 +72,19 @@ impl Drift {
         }
         let block = (((POINTS * corner).recip()) as usize).clamp(1, recording.shape().1.max(1));
         let (mut points, fast) = block_means(recording, kept, places, block)?;
-        let mut is_strong = false;
-        for (points, fast) in points.iter_mut().zip(fast) {
-            let before = variance(points);
-            low_pass(points, corner * block as f64);
-            is_strong |= variance(points) > STRONG_SHARE * (before + fast);
+        let totals = Vec::from_iter(points.iter().zip(fast).map(|(points, fast)| variance(points) + fast));
+        let holds_much = |points: &[Vec<f64>]| {
+            points.iter().zip(&totals).any(|(points, total)| variance(points) > STRONG_SHARE * total)
+        };
+        let is_asked = is_asked || drifts == Drifts::Remove;
+        // The drift is a part of the block means, so it is weak if they are.
+        if !is_asked && !holds_much(&points) {
+            return None;
         }
+        points.iter_mut().for_each(|points| low_pass(points, corner * block as f64));
+        let is_strong = holds_much(&points);
         let drift = Self { corner, block, points };
-        let is_wanted = is_asked || drifts == Drifts::Remove || is_strong && !drift.is_a_source(recording, kept, order);
+        let is_wanted = is_asked || is_strong && !drift.is_a_source(recording, kept, order);
         (is_wanted && drift.points.iter().flatten().all(|value| value.is_finite())).then_some(drift)
     }
 

@@ -65,6 +65,22 @@ fn heavy_tails_and_rare_bursts_are_sources_not_outliers() {
     }
 }
 
+/// Their mixtures are as heavy-tailed as they are, and so can pass for sources that each lie under a sensor.
+#[test]
+fn many_cauchy_sources_separate_as_well_as_few() {
+    let cauchy = |rng: &mut TrialRng| draw(Stable::symmetric(1.0, 1.0).unwrap(), 12, 4000, rng);
+    let found = mean_error(Method::Entropy, 4, cauchy, |_, _| {});
+    assert!(found < 0.1, "{found}");
+}
+
+#[test]
+fn sources_that_fast_ica_cannot_see_are_found() {
+    for (index, density) in Density::BACH_JORDAN.into_iter().enumerate() {
+        let found = mean_error(Method::Entropy, 4, |rng| draw(density, 8, 2000, rng), |_, _| {});
+        assert!(found < 6.0, "density {index}: {found}");
+    }
+}
+
 #[test]
 fn a_weak_heartbeat_comes_out_from_under_one_that_fills_three_directions() {
     let rng = &mut trial_rng(3, 0);

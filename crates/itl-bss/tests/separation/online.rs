@@ -30,7 +30,8 @@ fn assert_separates_after_silence(rule: impl Rule + Copy + std::fmt::Debug) {
         let (matrix, frames) = white_frames(channels, 80_000);
         let mut stream = OnlineIca::new(channels, rule).unwrap();
         outputs(&mut stream, &vec![0.0; 100_000 * channels]);
-        outputs(&mut stream, &frames);
+        let fresh = outputs(&mut OnlineIca::new(channels, rule).unwrap(), &frames);
+        assert!(outputs(&mut stream, &frames) == fresh, "{rule:?}: the silence left a trace");
         let error = amari_index(&stream.matrix(), &matrix).unwrap();
         assert!(error < 0.06, "{rule:?} on {channels} channels: {error}");
     }
@@ -40,6 +41,8 @@ fn assert_separates_after_silence(rule: impl Rule + Copy + std::fmt::Debug) {
 fn each_rule_separates_even_after_long_silence() {
     assert_separates_after_silence(NaturalGradient { step_size: 5e-4 });
     assert_separates_after_silence(StochasticGradient { step_size: 1e-3 });
+    // Silence changes no bit, so the step only has to suit the 80 000 frames. The dual rule needs about 1700 / step on
+    // these five channels: a step of 0.02 is still on its way, at an error of 0.065, and ends under 0.01 as this does.
     assert_separates_after_silence(DualGradient { step_size: 3e-2, ..Default::default() });
 }
 

@@ -1,7 +1,7 @@
 //! What users of other tools run into.
 
 use crate::mixtures::*;
-use itl_bss::{Error, Ica, Method, Status};
+use itl_bss::{DMatrix, Error, Ica, Method, Status};
 use itl_sim::{Autoregressive, Density, Gaussian, mixing, speech_like, trial_rng};
 
 #[test]
@@ -124,13 +124,24 @@ fn delays_between_microphones_leave_dependence() {
     }
 }
 
+/// Two voices that lie close together in the mixing act almost as one source, and leave the outputs almost independent.
+/// At 15° apart the link is found, but is under the limit from which on it is worth a warning.
 #[test]
-fn a_third_voice_in_both_channels_leaves_dependence() {
-    let rng = &mut trial_rng(8, 0);
-    let voices: Channels = (0..3).map(|_| speech_like(80_000, rng).unwrap()).collect();
-    let channels =
-        mixing::mix(&itl_bss::DMatrix::from_row_slice(2, 3, &[1.0, 0.7, 0.0, 0.0, 0.7, 1.0]), &voices).unwrap();
-    assert!(fit(Method::Entropy, &channels).dependence(&signals(&channels)).unwrap().remains());
+fn more_sources_than_channels_leave_dependence() {
+    let dependence = |matrix: DMatrix<f64>, trial| {
+        let rng = &mut trial_rng(8, trial);
+        let voices: Channels = (0..3).map(|_| speech_like(80_000, rng).unwrap()).collect();
+        let channels = mixing::mix(&matrix, &voices).unwrap();
+        fit(Method::Entropy, &channels).dependence(&signals(&channels)).unwrap()
+    };
+    let close = dependence(three_by_three().remove_row(1), 0);
+    assert!(close.correlation > 0.05, "{close:?}");
+    let directions = [[0.0_f64, 45.0, 90.0], [10.0, 40.0, 75.0], [20.0, 80.0, 140.0], [-25.0, 5.0, 60.0]];
+    for (trial, degrees) in (0..).zip(directions) {
+        let gain = |channel: usize, voice: usize| (degrees[voice] - 90.0 * channel as f64).to_radians().cos();
+        let found = dependence(DMatrix::from_fn(2, 3, gain), trial);
+        assert!(found.remains(), "{degrees:?}: {found:?}");
+    }
 }
 
 #[test]
@@ -141,14 +152,14 @@ fn the_start_does_not_change_the_answer_or_its_order() {
         let start = mixing::random(3, &mut trial_rng(seed, 0)).unwrap();
         let model = Ica::default().fit_from(&signals(&channels), &start).unwrap();
         let gap = (model.mixing() - expected.mixing()).amax();
-        // One standard error of an entry, at this length.
-        assert!(gap < 0.03, "seed {seed}: {gap}");
+        // A third of the standard error of an entry, at this length.
+        assert!(gap < 0.01, "seed {seed}: {gap}");
     }
 }
 
 #[test]
 fn a_sum_and_a_difference_are_not_taken_for_the_sources() {
-    let matrix = itl_bss::DMatrix::from_row_slice(2, 2, &[1.0, 1.0, 1.0, -1.0]);
+    let matrix = DMatrix::from_row_slice(2, 2, &[1.0, 1.0, 1.0, -1.0]);
     let channels = mixing::mix(&matrix, &draw(Density::LAPLACE, 2, 100_000, &mut trial_rng(1, 0))).unwrap();
     assert!(METHODS.iter().all(|&method| error(&fit(method, &channels), &matrix) < 2.0));
 }

@@ -14,11 +14,18 @@ use nalgebra::{DMatrix, DVector};
 
 /// The samples on which two starts are compared.
 const SAMPLES: usize = 8192;
+/// A first look at so many rules out most mixings, at half the share.
+const FEW_SAMPLES: usize = 1024;
 /// With fewer sources the search over all pairs is thorough, and chance could favour the guess.
 const LEAST_SOURCES: usize = 6;
 /// The guess is near if it has this share of the negentropy that FastICA finds. EEG has 0.4 to 0.65, and a random mixing
 /// of eight sources under 0.22.
 const LEAST_SHARE: f64 = 0.28;
+/// A mixture of stable sources is as heavy-tailed as they are, and has that share too. But it falls short by more than
+/// this, in nats a source: by 0.14 at alpha 1.5. EEG falls short by 0.02, and an ECG by 0.09.
+const MOST_SHORTFALL: f64 = 0.12;
+/// Where FastICA sees nothing, the share is one of two chance figures, of about 3 nats in all samples of a source.
+const CHANCE: f64 = 8.0;
 /// The pull, in samples for each source. One would be the prior of a row that may lie anywhere, and neighbouring samples
 /// of EEG are so alike that about three count as one. At 0.5, 64 channels lose 0.1 bit on held-out data.
 const PULL: f64 = 3.0;
@@ -36,13 +43,20 @@ impl Anchors {
         if data.rows() < LEAST_SOURCES {
             return None;
         }
-        let (rows, excerpt) = (nearest_channels(patterns).ok()?, data.thinned(SAMPLES));
-        let negentropy = |start: &DMatrix<f64>| -> f64 {
-            let densities = Density::of_outputs(&excerpt, &(start / super::FIRST_BANDWIDTH));
-            densities.iter().map(Density::negentropy).filter(|value| value.is_finite()).sum()
+        let rows = nearest_channels(patterns).ok()?;
+        let negentropies = |samples: usize| {
+            let excerpt = data.thinned(samples);
+            [&rows, rival].map(|start| mean_negentropy(&excerpt, start))
         };
+        let [own, rivals] = negentropies(FEW_SAMPLES);
+        if own < LEAST_SHARE / 2.0 * rivals {
+            return None;
+        }
+        let [own, rivals] = negentropies(SAMPLES);
+        let is_near = own > LEAST_SHARE * rivals && rivals - own < MOST_SHORTFALL;
+        let is_beyond_chance = own * data.samples().min(SAMPLES) as f64 > CHANCE;
         let weight = PULL * data.rows() as f64 / data.samples() as f64;
-        (negentropy(&rows) > LEAST_SHARE * negentropy(rival)).then_some(Self { rows, weight })
+        (is_near && is_beyond_chance).then_some(Self { rows, weight })
     }
 
     fn cosines(&self, units: &DMatrix<f64>) -> DVector<f64> {
@@ -61,6 +75,11 @@ impl Anchors {
         let away = scale_rows(units, |row| cosines[row]) - &self.rows;
         scale_rows(away, |row| self.weight * cosines[row] / unmixing.row(row).norm()) * unmixing.transpose()
     }
+}
+
+fn mean_negentropy<W: Working>(data: &Tiles<W>, start: &DMatrix<f64>) -> f64 {
+    let densities = Density::of_outputs(data, &(start / super::FIRST_BANDWIDTH));
+    densities.iter().map(Density::negentropy).filter(|value| value.is_finite()).sum::<f64>() / densities.len() as f64
 }
 
 /// The orthogonal matrix whose outputs correlate best with as many of the channels.

@@ -1,14 +1,20 @@
 //! Drawing far samples towards the centre, along their own direction, so that none can outweigh the bulk.
 
 use crate::{
-    algebra::{eigen, inverse_root, quantile},
-    tiles::{Row, Tile, Tiles, Working, add_self_outer, mirrored, pieces, spread_positions, total},
+    algebra::inverse_root_and_values,
+    tiles::{Row, Tile, Tiles, Working, add_self_outer, mirrored, pieces, total},
     whitening::mean_and_covariance,
 };
 use itl_core::{Result, parallel, vectorized};
 use nalgebra::DMatrix;
 
 const MOST_ROUNDS: usize = 10;
+/// The rounds end when the logarithm of every principal variance is within this of zero.
+const SETTLED: f64 = 0.05;
+/// Moments that are this near to white need no correction.
+const WHITE: f64 = 1e-3;
+/// The samples that tell the usual radius.
+const RADIUS_SAMPLES: usize = 1 << 14;
 
 /// Signals whose far samples are clipped.
 pub struct Clipped<W> {
@@ -25,8 +31,12 @@ impl<W: Working> Clipped<W> {
         loop {
             let factors = clipping_factors(&data);
             let (mean, covariance) = mean_and_covariance(&clipped_sums(&data, &factors), data.samples());
-            let settled = eigen(covariance.clone())?.0.iter().all(|variance| variance.ln().abs() < 0.05);
-            let root = inverse_root(covariance)?;
+            let departure = (&covariance - DMatrix::identity(data.rows(), data.rows())).norm() + mean.norm();
+            if departure < WHITE {
+                return Ok((Self::by(data, factors), applied));
+            }
+            let (variances, root) = inverse_root_and_values(covariance)?;
+            let settled = variances.iter().all(|variance| variance.ln().abs() < SETTLED);
             for tile in &mut data.0 {
                 for (row, &mean) in tile.rows.iter_mut().zip(&mean) {
                     row[..tile.len].iter_mut().for_each(|value| *value -= W::of(mean));
@@ -52,11 +62,6 @@ impl<W: Working> Clipped<W> {
         Self { data, factors }
     }
 
-    /// The share of the samples that would still be clipped `gain` times as far out.
-    pub fn share_beyond(&self, gain: f64) -> f64 {
-        self.factors.row(0).filter(|factor| factor.as_f64() * gain < 1.0).count() as f64 / self.data.samples() as f64
-    }
-
     /// Clips `gain` times as far out.
     pub fn relax(&mut self, gain: f64) {
         for (tile, factors) in self.data.0.iter_mut().zip(&mut self.factors.0) {
@@ -79,10 +84,10 @@ impl<W: Working> Clipped<W> {
 fn clipping_factors<W: Working>(data: &Tiles<W>) -> Tiles<W> {
     let pieces = data.map(|tiles| tiles.iter().map(radii).collect::<Vec<_>>());
     let mut factors = Tiles(pieces.into_iter().flatten().collect());
-    let mut all: Vec<f64> = spread_positions(data.samples(), 1 << 14).map(|at| factors.at(0, at).as_f64()).collect();
+    let some = factors.thinned(RADIUS_SAMPLES);
     // Where nine in ten lie at the centre, the mean still tells the size of the rest.
-    let floor = 0.1 * all.iter().map(|radius| radius.min(100.0)).sum::<f64>() / all.len() as f64;
-    let limit = W::of(floor.max(1.5 * quantile(&mut all, 0.9)));
+    let floor = 0.1 * some.row(0).map(|radius| radius.as_f64().min(100.0)).sum::<f64>() / some.samples() as f64;
+    let limit = W::of(floor.max(1.5 * some.size_quantile(0, 0.9)));
     for tile in &mut factors.0 {
         tile.rows[0][..tile.len].iter_mut().for_each(|radius| *radius = limit / radius.max(limit));
     }

@@ -21,6 +21,9 @@ use nalgebra::DMatrix;
 /// How many iterations share one measurement of the curvature, which costs as much as the gradient.
 const CURVATURE_LIFE: usize = 8;
 
+/// The least geometric mean of the diagonal of a block, which at one would be singular.
+const LEAST_MARGIN: f64 = 1.1;
+
 /// The weights in the loss.
 #[derive(Clone, Copy)]
 pub struct Balance {
@@ -80,7 +83,10 @@ impl<W: Working> Objective for MutualInformation<'_, W> {
         let (gram, covariance) = (unmixing * unmixing.transpose(), unmixing * &self.covariance * unmixing.transpose());
         if with_squares {
             self.spreads = found.squares.map_with_location(|row, column, squares| {
-                squares / found.means[(row, 0)].max(f64::MIN_POSITIVE) / gram[(column, column)]
+                let weighted = squares / found.means[(row, 0)].max(f64::MIN_POSITIVE);
+                // Under heavy tails a few samples decide that mean, and the next step changes their scores. Without
+                // the floor of independent outputs, Cauchy sources take twice the iterations.
+                weighted.max(covariance[(column, column)]) / gram[(column, column)]
             });
         }
 
@@ -93,7 +99,7 @@ impl<W: Working> Objective for MutualInformation<'_, W> {
             if row == column {
                 return 2.0 * (1.0 - gaussian_share) * (smoothing + ridge * gram[(row, row)]);
             }
-            own * f64::max(1.0, 1.1 / (own * raw[(column, row)]).sqrt())
+            own * f64::max(1.0, LEAST_MARGIN / (own * raw[(column, row)]).sqrt())
         });
         let learnt = found.cross * unmixing.transpose() / (1.0 - smoothing) + gram * ridge;
         let gaussian = scale_rows(covariance.clone(), |row| covariance[(row, row)].recip());

@@ -1,11 +1,14 @@
 //! Finding the samples that fit no source.
 
 use crate::{
-    algebra::{eigen, quantile},
+    algebra::eigen,
     tiles::{TILE, Tile, Tiles, Weights, Working, pieces_of},
 };
-use itl_core::{Result, parallel};
+use itl_core::{Result, parallel, vectorized};
 use nalgebra::DMatrix;
+
+/// The samples that tell the usual size of each output.
+const SIZE_SAMPLES: usize = 2 * TILE;
 
 /// Samples that are extreme in several outputs. A heavy-tailed source is extreme in its own alone.
 pub struct Outliers {
@@ -59,10 +62,9 @@ pub fn surplus_silence<W: Working>(data: &Tiles<W>) -> Vec<usize> {
 
 /// For each output, twice the size that nine samples in ten stay within.
 fn extreme_sizes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<W> {
-    let mut excerpt = data.thinned(4096);
+    let mut excerpt = data.thinned(SIZE_SAMPLES).into_owned();
     excerpt.transform(unmixing);
-    let sizes = |row| Vec::from_iter((0..excerpt.samples()).map(|at| excerpt.at(row, at).as_f64().abs()));
-    (0..data.rows()).map(|row| W::of(2.0 * quantile(&mut sizes(row), 0.9).max(1.0))).collect()
+    (0..data.rows()).map(|row| W::of(2.0 * excerpt.size_quantile(row, 0.9).max(1.0))).collect()
 }
 
 /// For each sample, in how many outputs it is extreme.
@@ -75,7 +77,9 @@ fn count_extremes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<u
         for (tile, extremes) in data.0[piece].iter().zip(counts) {
             W::multiply(&weights, tile, &mut outputs);
             for (row, &limit) in outputs.rows.iter().zip(&limits) {
-                extremes.iter_mut().zip(row.iter()).for_each(|(count, value)| *count += u16::from(value.abs() > limit));
+                vectorized!(_ => for (count, value) in extremes.iter_mut().zip(row.iter()) {
+                    *count += u16::from(value.abs() > limit);
+                });
             }
         }
     });

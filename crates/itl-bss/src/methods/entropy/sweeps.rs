@@ -1,5 +1,6 @@
-//! A search over the whole turn of every pair of outputs, which frees sources that FastICA's one contrast cannot see.
+//! A search over the whole turn of pairs of outputs, which frees sources that FastICA's one contrast cannot see.
 
+use super::links::linked_pairs;
 use crate::{
     algebra::{pairs, rotate_rows},
     parzen::{Density, Histogram, Scratch},
@@ -11,60 +12,91 @@ use nalgebra::DMatrix;
 use std::f64::consts::FRAC_PI_2;
 
 const SAMPLES: usize = 2000;
-/// What a turn must gain, in nats over all samples. Less is chance, and would only call for another sweep.
+const MOST_SWEEPS: usize = 4;
+/// What a turn must gain to be more than chance, in nats over all samples.
 const LEAST_GAIN: f64 = 3.0;
-const MOST_SWEEPS: usize = 3;
-/// A sweep of more sources than this lasts long enough that the observer should be able to stop it.
-const WATCHED: usize = 64;
+/// A sweep ends after so many pairs in a row that no turn improves. The strongest links come first.
+const PATIENCE: usize = 8;
+/// Up to this many outputs have few ways out of a local minimum, and few pairs. They get a thorough search: twice the
+/// angles, any gain, and also the pairs that may be mixtures of many, which show no link.
+const FEW: usize = 8;
+/// An output may be such a mixture if its negentropy is under this, in nats. A Laplace source has 0.04.
+const MIXTURE_NEGENTROPY: f64 = 0.02;
 
-pub fn rotate_pairs<W: Working>(data: &Tiles<W>, unmixing: &mut DMatrix<f64>, monitor: &mut Monitor) {
-    let (mut outputs, size) = (data.thinned(SAMPLES), unmixing.nrows());
+/// Turns pairs of rows of `unmixing` wherever that lowers the entropy. Returns whether a turn gained more than chance.
+pub fn rotate_pairs<W: Working>(data: &Tiles<W>, unmixing: &mut DMatrix<f64>, monitor: &mut Monitor) -> bool {
+    let (mut outputs, size) = (data.thinned(SAMPLES).into_owned(), unmixing.nrows());
     outputs.transform(unmixing);
-    // The angles in a quarter turn, after which the same two outputs come back. Among many sources, there are many ways
-    // out of a local minimum and very many pairs.
-    let angles = if size <= 8 { 8 } else { 4 };
-    let least_gain = if size <= 8 { 0.0 } else { LEAST_GAIN / outputs.samples() as f64 };
-    let mut scratch = Scratch::new();
-    let mut entropies: Vec<f64> =
-        (0..size).map(|row| entropy(&outputs, (row, row), (1.0, 0.0), &mut scratch)).collect();
+    let (angles, least_gain, patience) = if size <= FEW { (8, 0.0, usize::MAX) } else { (4, LEAST_GAIN, PATIENCE) };
+    let (mut scratch, mut has_gained) = (Scratch::new(), false);
     // For each output, the sweep after the one in which it last moved. Pairs that have not moved need no second look.
     let mut unsettled_until = vec![0; size];
     for sweep in 0..MOST_SWEEPS {
-        for pair @ (first, second) in pairs(size) {
-            if size > WATCHED && second == first + 1 {
-                monitor.poll();
-                if monitor.halt().is_some() {
-                    return;
-                }
-            }
-            if unsettled_until[first].max(unsettled_until[second]) < sweep {
+        let mut failures = 0;
+        for pair @ (first, second) in suspects(&outputs, &mut scratch, monitor) {
+            if failures == patience || unsettled_until[first].max(unsettled_until[second]) < sweep {
                 continue;
             }
-            let turn = |step: u8| {
-                let (sine, cosine) = (FRAC_PI_2 * f64::from(step) / f64::from(angles)).sin_cos();
-                let turned =
-                    [(cosine, sine), (-sine, cosine)].map(|shares| entropy(&outputs, pair, shares, &mut scratch));
-                (turned[0] + turned[1], turned, cosine, sine)
-            };
-            let ceiling = entropies[first] + entropies[second] - least_gain;
-            let best =
-                (1..angles).map(turn).filter(|turn| turn.0 < ceiling).min_by(|one, other| one.0.total_cmp(&other.0));
-            let Some((_, turned, cosine, sine)) = best else { continue };
-            [entropies[first], entropies[second]] = turned;
+            let (gain, (sine, cosine)) = best_turn(&outputs, pair, angles, &mut scratch);
+            failures = if gain > least_gain { 0 } else { failures + 1 };
+            if failures > 0 {
+                continue;
+            }
             rotate_rows(unmixing, pair, cosine, sine);
             for tile in &mut outputs.0 {
                 let turned = [(cosine, sine), (-sine, cosine)].map(|shares| blend(&tile.rows, pair, shares));
                 [tile.rows[first], tile.rows[second]] = turned;
             }
             (unsettled_until[first], unsettled_until[second]) = (sweep + 1, sweep + 1);
+            has_gained |= gain > LEAST_GAIN;
+        }
+        if !unsettled_until.contains(&(sweep + 1)) {
+            break;
         }
     }
+    has_gained
 }
 
-fn entropy<W: Working>(outputs: &Tiles<W>, pair: (usize, usize), shares: (f64, f64), scratch: &mut Scratch<W>) -> f64 {
+/// The pairs that are worth a turn.
+fn suspects<W: Working>(outputs: &Tiles<W>, scratch: &mut Scratch<W>, monitor: &mut Monitor) -> Vec<(usize, usize)> {
+    let size = outputs.rows();
+    let mut suspects = if size == 2 { vec![(0, 1)] } else { linked_pairs(outputs, monitor) };
+    if (3..=FEW).contains(&size) {
+        let is_mixture = |row| density(outputs, (row, row), (1.0, 0.0), scratch).negentropy() < MIXTURE_NEGENTROPY;
+        let mixtures = Vec::from_iter((0..size).map(is_mixture));
+        let is_suspect = |pair: &(usize, usize)| mixtures[pair.0] && mixtures[pair.1] || suspects.contains(pair);
+        suspects = pairs(size).filter(is_suspect).collect();
+    }
+    suspects
+}
+
+/// The greatest gain in nats among so many `angles` in a quarter turn, after which the same two outputs come back, and
+/// the sine and the cosine of its angle.
+fn best_turn<W: Working>(
+    outputs: &Tiles<W>,
+    pair: (usize, usize),
+    angles: u8,
+    scratch: &mut Scratch<W>,
+) -> (f64, (f64, f64)) {
+    let mut entropy_at = |(sine, cosine): (f64, f64)| -> f64 {
+        let shares = [(cosine, sine), (-sine, cosine)];
+        shares.into_iter().map(|shares| density(outputs, pair, shares, scratch).entropy()).sum()
+    };
+    let unturned = entropy_at((0.0, 1.0));
+    let turns = (1..angles).map(|step| (FRAC_PI_2 * f64::from(step) / f64::from(angles)).sin_cos());
+    let gains = turns.map(|turn| ((unturned - entropy_at(turn)) * outputs.samples() as f64, turn));
+    gains.fold((0.0, (0.0, 1.0)), |best, next| if next.0 > best.0 { next } else { best })
+}
+
+fn density<W: Working>(
+    outputs: &Tiles<W>,
+    pair: (usize, usize),
+    shares: (f64, f64),
+    scratch: &mut Scratch<W>,
+) -> Density {
     let mut histogram = Histogram::new();
     outputs.0.iter().for_each(|tile| histogram.add(&blend(&tile.rows, pair, shares), tile.len, scratch));
-    Density::new([&histogram].into_iter(), outputs.samples()).entropy()
+    Density::new([&histogram].into_iter(), outputs.samples())
 }
 
 fn blend<W: Working>(rows: &[Row<W>], (first, second): (usize, usize), shares: (f64, f64)) -> Row<W> {
