@@ -36,7 +36,7 @@ pub struct Ica {
     pub max_iterations: Option<usize>,
     /// When to stop. Each [`Method`] says what it bounds, and gives its default.
     ///
-    /// Whitening and all sums are in double precision. The passes over the white signals are in single precision,
+    /// The covariance and all sums are in double precision. The passes over the white signals are in single precision,
     /// whose error is far below that of any sample, unless the tolerance is under 1e-7.
     pub tolerance: Option<f64>,
 }

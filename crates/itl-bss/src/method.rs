@@ -8,8 +8,8 @@ pub enum Method {
     /// Minimizes the sum of the sources' Parzen entropies less `log |det W|`, which is their mutual information.
     ///
     /// It learns each source's density and kernel width, sets outliers aside, and ignores slow drift.
-    /// An iteration costs O(n² T). The
-    /// tolerance, by default 0.02, bounds the mean square of the last step, in standard errors of the entries.
+    /// An iteration costs O(n² T). The tolerance, by default 0.02, bounds the mean square of the last step, in standard
+    /// errors of the entries.
     #[default]
     Entropy,
     /// The fixed-point rule `w = E[z g(w·z)] - E[g'(w·z)] w` of Hyvärinen (1999), on white signals `z`.

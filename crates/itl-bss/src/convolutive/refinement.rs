@@ -18,9 +18,9 @@ use itl_core::{
 pub const SPAN: usize = 3;
 /// What is added to `m (1 - m)`, so that no cell counts as certain: -25 dB.
 const LEAST_UNCERTAINTY: f32 = 0.003;
-/// The share by which the covariance is raised, which holds the filters near the first ones (0.03 loses 0.7 dB), and the same for the filters
-/// back to the microphones.
+/// The share by which the covariance is raised, which holds the filters near the first ones. At 0.03 they lose 0.7 dB.
 const RIDGE: f32 = 0.5;
+/// The same for the filters back to the microphones.
 const IMAGE_RIDGE: f32 = 1e-3;
 
 /// One band's filters. Column `frame * inputs + input` takes that frame of the span.

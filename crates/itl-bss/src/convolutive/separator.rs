@@ -25,7 +25,7 @@ const LEAST_SECONDS: f64 = 0.5;
 ///
 /// It needs only the sample rate, takes 2 to 8 microphones, repairs clicks, and gives the same result on any number of
 /// threads. The talkers must stay where they are. A fit learns from at most 32 s of sound, taken from all over the
-/// recording, so its cost is bounded: about 0.2 s for 10 s of four microphones at 16 kHz.
+/// recording, so its cost is bounded.
 ///
 /// The method is independent vector analysis (Ono 2011), with a reordering of the bins and a last fit of longer
 /// filters. `docs/rooms.md` in the repository has the steps.

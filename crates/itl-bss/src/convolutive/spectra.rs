@@ -48,7 +48,7 @@ pub fn analyze<Item: Copy + Default + Send>(
     hop: usize,
     convert: impl Fn(&Cell) -> Item + Sync,
 ) -> Result<Vec<Grid<Item>>> {
-    // This window leaves a white signal's power as it is.
+    // The mean square of a Hann window is 3/8, so this gain leaves a white signal's power as it is.
     let gain = (0.375 * frame_len as f32).sqrt().recip();
     let stft = Stft::new(hann::<f32>(frame_len).into_iter().map(|value| value * gain).collect(), hop)?;
     let (frames, bins) = (stft.frames(signals[0].len()), stft.bins());

@@ -1,17 +1,17 @@
 //! The two matrix products of a pass. On a tile in cache they need none of a general library's packing.
 
 use super::{TILE, Tile};
-use itl_core::dsp::simd::{Simd, SimdBase, SimdFloat, Vector, constant, load, store};
+use itl_core::dsp::simd::{Simd, SimdBase, SimdFloat, Vector, constant, is_fallback, load, store};
 use itl_core::{Real, vectorized};
 use nalgebra::DMatrix;
 
 /// The rows of a block of sums that is held in registers.
 const TALL: usize = 4;
 
-/// Whether there are registers for four columns of sums rather than three.
+/// Whether there are 32 vector registers, as with AVX-512 and NEON, and so room for four columns of sums.
 #[inline(always)]
 fn has_spare_registers<S: Simd>(_: S) -> bool {
-    Vector::<f32, S>::LEN == 16
+    Vector::<f32, S>::LEN != 8 && !is_fallback::<S>()
 }
 
 /// A matrix in the order in which [`multiply`] reads it.
@@ -35,7 +35,8 @@ pub fn multiply<W: Real>(weights: &Weights<W>, input: &Tile<W>, output: &mut Til
     vectorized!(simd => if has_spare_registers(simd) {
         multiply_blocks::<_, _, 4>(simd, weights, input, output)
     } else {
-        multiply_blocks::<_, _, 3>(simd, weights, input, output)
+        // With three columns the compiler keeps one sum in memory, which halves the speed.
+        multiply_blocks::<_, _, 2>(simd, weights, input, output)
     });
 }
 

@@ -26,7 +26,9 @@ const LEAST_PERIODS: f64 = 16.0;
 /// Drift is strong if it holds this share of some channel's variance. Filtered EEG has under 0.04, and raw EEG over 0.4.
 const STRONG_SHARE: f64 = 0.2;
 /// A block that varies this many times as much as nine in ten do holds a glitch, which the filter would smear.
-const GLITCH: f64 = 1e4;
+const GLITCH_VARIANCE: f64 = 1e4;
+/// The blocks that tell the usual variance within one.
+const USUAL_BLOCKS: usize = 256;
 /// The samples that tell whether the slowest direction holds anything else.
 const PROBES: usize = 2048;
 
@@ -159,9 +161,11 @@ fn block_means(
         return None;
     }
     for variances in &variances {
-        let mut some: Vec<f64> = spread_positions(whole.len(), 256).map(|at| variances[whole[at]].into()).collect();
-        let limit =
-            Some((GLITCH * quantile(&mut some, 0.9)) as f32).filter(|limit| limit.is_normal()).unwrap_or(f32::INFINITY);
+        let mut some: Vec<f64> =
+            spread_positions(whole.len(), USUAL_BLOCKS).map(|at| variances[whole[at]].into()).collect();
+        let limit = Some((GLITCH_VARIANCE * quantile(&mut some, 0.9)) as f32)
+            .filter(|limit| limit.is_normal())
+            .unwrap_or(f32::INFINITY);
         is_good.iter_mut().zip(variances).for_each(|(is_good, &variance)| *is_good &= variance <= limit);
     }
     let good: Vec<usize> = whole.into_iter().filter(|&index| is_good[index]).collect();

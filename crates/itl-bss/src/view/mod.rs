@@ -37,10 +37,14 @@ impl<'a> View<'a> {
     /// Sorts the channels by a number that their units, offsets and order do not change. A fit then does the very same
     /// sums for any order, where rounding alone could lead it to another of many near-equal optima.
     pub fn sorted(mut self) -> Self {
-        let positions: Vec<_> = spread_positions(self.kept.samples(), 24).map(|at| self.kept.position(at)).collect();
+        const SAMPLES: usize = 24;
+        /// Keeps the sums of the largest values in range.
+        const HEADROOM: f64 = 4096.0;
+        let positions: Vec<_> =
+            spread_positions(self.kept.samples(), SAMPLES).map(|at| self.kept.position(at)).collect();
         let key = |channel: usize| {
             let mut values =
-                positions.iter().map(|&at| self.recording.value(channel * self.recording.parts(), at) / 4096.0);
+                positions.iter().map(|&at| self.recording.value(channel * self.recording.parts(), at) / HEADROOM);
             let first = values.next().unwrap_or(0.0);
             let (sum, moment) =
                 values.fold((0.0, 0.0), |(sum, moment), value| (sum + (value - first).abs(), moment + sum));

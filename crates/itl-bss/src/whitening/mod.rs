@@ -27,6 +27,9 @@ const WEAK_VARIANCE: f64 = 0.01;
 /// Channels are taken to be in other units if they are this much weaker than all stronger ones. A prefix is 1000.
 const UNIT_GAP: f64 = 200.0;
 
+/// Whitening that magnifies no direction of the channels by more than this keeps five digits in single precision.
+const MILD_GAIN: f64 = 50.0;
+
 /// That a recording has more samples than channels, and not too many of those.
 pub fn check_shape(channels: usize, samples: usize) -> Result<()> {
     check::enough(RECORDING, samples, channels.saturating_add(1))?;
@@ -140,23 +143,32 @@ impl<F: Field> Whitening<F> {
         Ok(())
     }
 
-    /// The white signals. They are computed in double precision, and only then rounded to `W`.
+    /// The white signals. If whitening magnifies rounding errors, they are computed in double precision, and only then
+    /// rounded to `W`.
     pub fn apply<W: Working>(&self, source: &dyn Source, limit: Option<f64>) -> Tiles<W> {
         let (rows, samples) = source.shape();
         let forward = field_as_real(&self.forward);
         let shift = -&forward * &self.moments.mean;
         let mut affine = forward.insert_column(rows, 0.0);
         affine.set_column(rows, &shift);
-        let weights = Weights::new(&affine);
+        let is_mild = affine.row_iter().all(|row| row.norm() < MILD_GAIN);
+        let (exact_weights, weights) = (Weights::new(&affine), is_mild.then(|| Weights::new(&affine)));
         // Threads that grow the heap side by side hold each other up, so the memory is reserved first.
         let mut tiles: Vec<Tile<W>> =
             (0..samples.div_ceil(TILE)).map(|_| Tile { rows: Vec::with_capacity(affine.nrows()), len: 0 }).collect();
         parallel::map(pieces_of(&mut tiles, rows), |(piece, tiles)| {
-            let (mut input, mut white) = (Tile::zeros(rows + 1, 0), Tile::zeros(affine.nrows(), 0));
+            let (mut input, mut rounded) = (Tile::zeros(rows + 1, 0), Tile::zeros(0, 0));
+            let mut white = Tile::zeros(if is_mild { 0 } else { affine.nrows() }, 0);
             for (index, tile) in piece.zip(tiles) {
                 self.moments.units.read(source, index, limit, &mut input);
-                f64::multiply(&weights, &input, &mut white);
-                round(&white, tile);
+                if let Some(weights) = &weights {
+                    round(&input, &mut rounded);
+                    tile.rows.resize(affine.nrows(), Row::zeros());
+                    W::multiply(weights, &rounded, tile);
+                } else {
+                    f64::multiply(&exact_weights, &input, &mut white);
+                    round(&white, tile);
+                }
             }
         });
         Tiles(tiles)
@@ -178,6 +190,7 @@ fn round<W: Working>(exact: &Tile<f64>, rounded: &mut Tile<W>) {
         for (to, &from) in to[..exact.len].iter_mut().zip(from.iter()) {
             *to = W::of(from);
         }
+        to[exact.len..].fill(W::ZERO);
     });
 }
 

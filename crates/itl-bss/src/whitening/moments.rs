@@ -8,6 +8,9 @@ use crate::{
 use itl_core::{Error, Result, parallel, vectorized};
 use nalgebra::{DMatrix, DVector};
 
+/// The samples that tell the median and the spread of a row.
+const TYPICAL_SAMPLES: usize = 127;
+
 /// A shift of each real row and a gain for each channel that bring the bulk of a recording to about unit size.
 #[derive(Clone)]
 pub struct Units {
@@ -19,7 +22,7 @@ impl Units {
     /// Units from a few samples, which outliers do not move.
     fn typical(source: &dyn Source, parts: usize) -> Self {
         let (rows, samples) = source.shape();
-        let positions: Vec<usize> = spread_positions(samples, 127).collect();
+        let positions: Vec<usize> = spread_positions(samples, TYPICAL_SAMPLES).collect();
         let measure = |row| {
             let mut values: Vec<f64> = positions.iter().map(|&sample| source.value(row, sample)).collect();
             let median = quantile(&mut values, 0.5);

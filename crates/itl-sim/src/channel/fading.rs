@@ -1,8 +1,7 @@
 //! Fading of each tap, as a sum of rays that arrive from all sides.
 
 use crate::TrialRng;
-use crate::samples::checked_power;
-use crate::samples::finite_or_zero;
+use crate::samples::{checked_power, finite_or_zero};
 use itl_core::dsp::simd::Simd;
 use itl_core::dsp::{DelayLine, Packed, Planes};
 use itl_core::{Complex64, Result, Sample, check, vectorized};
@@ -11,6 +10,8 @@ use std::f64::consts::{PI, TAU};
 
 /// Enough that the sum is close to Gaussian.
 const RAYS: usize = 32;
+/// The rays of so many taps take 8 MB.
+const MOST_TAPS: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Fading {
@@ -41,7 +42,7 @@ impl Fading {
     /// Draws rays until there are some for each of `taps`.
     pub fn cover(&mut self, taps: usize) -> Result<()> {
         let amplitude = (self.scattered / RAYS as f64).sqrt();
-        for _ in self.taps.len()..check::within("the number of fading taps", taps, 1..=4096)? {
+        for _ in self.taps.len()..check::within("the number of fading taps", taps, 1..=MOST_TAPS)? {
             let ray = |sector: usize| {
                 // One ray to a sector: each run then has nearly the right spectrum, and no two taps share a frequency.
                 let bearing = PI * (sector as f64 + self.rng.random::<f64>()) / RAYS as f64;

@@ -13,6 +13,11 @@ const MOST_ROUNDS: usize = 10;
 const SETTLED: f64 = 0.05;
 /// Moments that are this near to white need no correction.
 const WHITE: f64 = 1e-3;
+/// Gaussian samples in two dimensions are clipped once in 180 at this margin, and in more hardly ever.
+const MARGIN: f64 = 1.5;
+/// The limit is at least this share of the mean radius, in which none counts as more than `FAR` deviations.
+const MEAN_SHARE: f64 = 0.1;
+const FAR: f64 = 100.0;
 /// The samples that tell the usual radius.
 const RADIUS_SAMPLES: usize = 1 << 14;
 
@@ -80,14 +85,14 @@ impl<W: Working> Clipped<W> {
     }
 }
 
-/// The factors that clip at one and a half times the radius that holds nine samples in ten.
+/// The factors that clip at `MARGIN` times the radius that holds nine samples in ten.
 fn clipping_factors<W: Working>(data: &Tiles<W>) -> Tiles<W> {
     let pieces = data.map(|tiles| tiles.iter().map(radii).collect::<Vec<_>>());
     let mut factors = Tiles(pieces.into_iter().flatten().collect());
     let some = factors.thinned(RADIUS_SAMPLES);
     // Where nine in ten lie at the centre, the mean still tells the size of the rest.
-    let floor = 0.1 * some.row(0).map(|radius| radius.as_f64().min(100.0)).sum::<f64>() / some.samples() as f64;
-    let limit = W::of(floor.max(1.5 * some.size_quantile(0, 0.9)));
+    let floor = MEAN_SHARE * some.row(0).map(|radius| radius.as_f64().min(FAR)).sum::<f64>() / some.samples() as f64;
+    let limit = W::of(floor.max(MARGIN * some.size_quantile(0, 0.9)));
     for tile in &mut factors.0 {
         tile.rows[0][..tile.len].iter_mut().for_each(|radius| *radius = limit / radius.max(limit));
     }

@@ -9,6 +9,17 @@ use nalgebra::DMatrix;
 
 /// The samples that tell the usual size of each output.
 const SIZE_SAMPLES: usize = 2 * TILE;
+/// A value is extreme beyond this many times the size that nine in ten stay within: 3.3 deviations of a Gaussian.
+const EXTREME: f64 = 2.0;
+/// Bursts are too frequent for chance if they are more than one in this many of the extreme samples.
+const EXTREMES_A_BURST: usize = 5;
+/// Outliers dominate if there are fewer than this many other extreme samples for each broad one.
+const EXTREMES_AN_OUTLIER: usize = 3;
+/// Silence is looked for among so many samples, and is a frame that fills over one in `SILENCE_RARITY` of them.
+const SILENCE_PROBES: usize = 128;
+const SILENCE_RARITY: usize = 10;
+/// One silent frame is kept for so many others.
+const SOUND_A_SILENCE: usize = 20;
 
 /// Samples that are extreme in several outputs. A heavy-tailed source is extreme in its own alone.
 pub struct Outliers {
@@ -33,7 +44,7 @@ impl Outliers {
         let (bursts, mut positions): (Vec<usize>, Vec<usize>) = suspects.partition(|&at| lasts(at) && !is_broad(at));
         let are_real = leave_a_direction_alone(data, &bursts)?;
         let extreme = extremes.iter().filter(|&&count| count > 0).count();
-        let has_shared_bursts = are_real && 5 * bursts.len() > extreme;
+        let has_shared_bursts = are_real && EXTREMES_A_BURST * bursts.len() > extreme;
         if !are_real {
             positions.extend(bursts);
             positions.sort_unstable();
@@ -42,7 +53,7 @@ impl Outliers {
             positions.clear();
         }
         let broad = positions.iter().filter(|&&at| extremes[at] > size / 2).count();
-        let dominate = 3 * broad > extreme - positions.len();
+        let dominate = EXTREMES_AN_OUTLIER * broad > extreme - positions.len();
         Ok(Self { positions, dominate, broad_share: broad as f64 / data.samples() as f64, has_shared_bursts })
     }
 }
@@ -50,21 +61,22 @@ impl Outliers {
 /// All but a few copies of a frame that fills much of the recording. Digital silence tells nothing of the mixing, and
 /// its spike in every density would draw the kernels in until they saw nothing else.
 pub fn surplus_silence<W: Working>(data: &Tiles<W>) -> Vec<usize> {
-    let mut firsts: Vec<W> = data.thinned(128).row(0).collect();
+    let mut firsts: Vec<W> = data.thinned(SILENCE_PROBES).row(0).collect();
     firsts.sort_unstable_by(|one, other| one.as_f64().total_cmp(&other.as_f64()));
-    let longest = firsts.chunk_by(W::eq).max_by_key(|run| run.len()).filter(|run| 10 * run.len() > firsts.len());
+    let longest =
+        firsts.chunk_by(W::eq).max_by_key(|run| run.len()).filter(|run| SILENCE_RARITY * run.len() > firsts.len());
     let Some(frame) = longest.and_then(|run| data.row(0).position(|value| value == run[0])) else { return Vec::new() };
     let is_copy = |&at: &usize| (0..data.rows()).all(|row| data.at(row, at) == data.at(row, frame));
     let copies: Vec<usize> = (0..data.samples()).filter(is_copy).collect();
-    let kept = ((data.samples() - copies.len()) / 20).max(1);
+    let kept = ((data.samples() - copies.len()) / SOUND_A_SILENCE).max(1);
     copies.into_iter().skip(kept).collect()
 }
 
-/// For each output, twice the size that nine samples in ten stay within.
+/// For each output, the size beyond which it is extreme. That is at least as if the bulk filled one kernel width.
 fn extreme_sizes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<W> {
     let mut excerpt = data.thinned(SIZE_SAMPLES).into_owned();
     excerpt.transform(unmixing);
-    (0..data.rows()).map(|row| W::of(2.0 * excerpt.size_quantile(row, 0.9).max(1.0))).collect()
+    (0..data.rows()).map(|row| W::of(EXTREME * excerpt.size_quantile(row, 0.9).max(1.0))).collect()
 }
 
 /// For each sample, in how many outputs it is extreme.
@@ -88,7 +100,7 @@ fn count_extremes<W: Working>(data: &Tiles<W>, unmixing: &DMatrix<f64>) -> Vec<u
     counts
 }
 
-/// Whether these samples are, in some direction, less than twice the size of ordinary ones.
+/// Whether these samples are, in some direction, no more extreme than ordinary ones.
 fn leave_a_direction_alone<W: Working>(data: &Tiles<W>, positions: &[usize]) -> Result<bool> {
     let (size, count) = (data.rows(), positions.len());
     if count <= 2 * size {
@@ -96,5 +108,5 @@ fn leave_a_direction_alone<W: Working>(data: &Tiles<W>, positions: &[usize]) -> 
     }
     // Few samples understate the least variance by this factor (Marchenko and Pastur).
     let shrinkage = (1.0 - (size as f64 / count as f64).sqrt()).powi(2);
-    Ok(eigen(data.select(positions).second_moments())?.0.min() < 4.0 * shrinkage)
+    Ok(eigen(data.select(positions).second_moments())?.0.min() < EXTREME.powi(2) * shrinkage)
 }

@@ -9,7 +9,7 @@
 //! and a draw in form S0 is that less `τ`. Angles are counted in quarter turns, so that `cos V` is right to the last
 //! bit where it nears zero, which is where the tails come from.
 
-use super::form::Form;
+use super::form::{Form, tangent};
 use super::sine::{Doubles, cos, sin};
 use itl_core::dsp::simd::{self, Select, Simd, SimdBase, exp, ln};
 use itl_core::vectorized;
@@ -45,7 +45,7 @@ impl Transform {
     pub fn new(alpha: f64, beta: f64, form: Form) -> Self {
         // At alpha 1 both forms are the limit of S0, which a gap far below rounding reaches exactly.
         let gap = if alpha == 1.0 { 1e-30 } else { 1.0 - alpha };
-        let skew = beta * (FRAC_PI_2 * alpha.min(2.0 - alpha)).sin() / (FRAC_PI_2 * gap).sin();
+        let skew = beta * if alpha == 1.0 { (FRAC_PI_2 * gap).recip() } else { tangent(alpha) };
         // Rounding must not carry a one-sided law across zero.
         let tilt = if alpha < 1.0 && beta.abs() == 1.0 { alpha * beta } else { skew.atan() / FRAC_PI_2 };
         let offset = if form == Form::S0 || alpha == 1.0 { skew } else { 0.0 };

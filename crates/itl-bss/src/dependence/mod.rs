@@ -1,10 +1,13 @@
 //! The dependence that remains between separated sources.
 
+mod excerpt;
+
 use crate::{
     Signals,
     algebra::{pairs, quantile},
     signals::{Recording, part_of, parts},
 };
+use excerpt::{Excerpt, Parts, TREND, kept_bins};
 use itl_core::{
     Complex32, Result, Sample,
     dsp::{Fft, dot},
@@ -19,15 +22,13 @@ const LONGEST: usize = 4096;
 /// Only the strongest sources are looked at, and only so many values of them all.
 const MOST_SOURCES: usize = 64;
 const MOST_VALUES: usize = 1 << 19;
-/// The samples whose mean is taken off each, so that drift does not count. It is odd.
-const TREND: usize = 65;
 /// The correlation from which on sources are not apart.
 const LIMIT: f64 = 0.1;
 
 /// The links between sources that chance does not explain.
 ///
 /// Independent sources are uncorrelated at every lag and in every frequency bin, and so are their magnitudes. A delay in
-/// the mixing leaves a correlation at some lag, and a room a coherence in all bins; a strong source that fills two
+/// the mixing leaves a correlation at some lag, and a room a coherence in all bins; a source that fills two
 /// outputs leaves a correlation between their magnitudes. Lags reach to 1024 samples, or a quarter of a shorter
 /// recording. Under 128 samples nothing can be shown. The first 64 sources are looked at.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -52,100 +53,6 @@ impl Dependence {
     /// A few linked pairs are no failure. A heart or an eye has several directions, and so fills several sources.
     pub fn remains(&self) -> bool {
         self.typical > LIMIT + self.allowance
-    }
-}
-
-/// The real parts of a signal, and its imaginary parts or none.
-type Parts = Vec<Vec<f32>>;
-
-/// Blocks of one source, each at zero mean and unit energy so that no loud stretch or outlier decides alone.
-struct Excerpt {
-    values: Parts,
-    magnitudes: Parts,
-    /// The parts of the spectra of all frames. Of a real signal's, only the first half.
-    spectra: [Vec<f32>; 2],
-}
-
-impl Excerpt {
-    fn new(mut values: Parts, block: usize, mut fft: Fft<f32>) -> Self {
-        values.iter_mut().flat_map(|part| part.chunks_mut(block)).for_each(remove_trend);
-        let magnitudes = match &values[..] {
-            [re, im] => re.iter().zip(im).map(|(re, im)| (re * re + im * im).sqrt()).collect(),
-            _ => values[0].iter().map(|value| value.abs()).collect(),
-        };
-        let mut magnitudes = vec![magnitudes];
-        [&mut values, &mut magnitudes].into_iter().for_each(|parts| standardize(parts, block));
-
-        let (length, bins) = (fft.len(), kept_bins(fft.len(), values.len()));
-        let (mut frame, mut spectra) = (vec![Complex32::ZERO; length], [Vec::new(), Vec::new()]);
-        for start in (0..values[0].len()).step_by(length) {
-            frame.fill(Complex32::ZERO);
-            frame.iter_mut().zip(&values[0][start..]).for_each(|(to, &from)| to.re = from);
-            if let Some(imaginary) = values.get(1) {
-                frame.iter_mut().zip(&imaginary[start..]).for_each(|(to, &from)| to.im = from);
-            }
-            fft.forward(&mut frame);
-            spectra[0].extend(frame[..bins].iter().map(|value| value.re));
-            spectra[1].extend(frame[..bins].iter().map(|value| value.im));
-        }
-        Self { values, magnitudes, spectra }
-    }
-
-    /// The spectra as they would be under a Hann window, at unit magnitude. A frame's last two bins are void.
-    fn phases(&self) -> [Vec<f32>; 2] {
-        let windowed = |part: &Vec<f32>| {
-            let near = part.iter().zip(&part[1..]).zip(&part[2..]);
-            Vec::from_iter(near.map(|((before, own), after)| own + own - before - after).chain([0.0; 2]))
-        };
-        let [mut re, mut im] = self.spectra.each_ref().map(windowed);
-        for (re, im) in re.iter_mut().zip(&mut im) {
-            let gain = (*re * *re + *im * *im + f32::MIN_POSITIVE).sqrt().recip();
-            (*re, *im) = (*re * gain, *im * gain);
-        }
-        [re, im]
-    }
-}
-
-/// How many bins of a frame's spectrum do not mirror others.
-fn kept_bins(length: usize, parts: usize) -> usize {
-    if parts == 1 { length / 2 + 1 } else { length }
-}
-
-fn remove_trend(block: &mut [f32]) {
-    let (len, width, mut total) = (block.len(), TREND.min((block.len() - 1) / 2 * 2 + 1), 0.0);
-    let running = block.iter().map(|&value| {
-        total += f64::from(value);
-        total
-    });
-    let (sums, half, share) = (Vec::from_iter([0.0].into_iter().chain(running)), width / 2, (width as f64).recip());
-    for (value, (first, last)) in block[half..].iter_mut().zip(sums.iter().zip(&sums[width..])) {
-        *value -= ((last - first) * share) as f32;
-    }
-    // At the ends the trend goes on as a line. A ramp would else leave the same mark on all sources.
-    for (first, end) in [(0, 0..half), (len - width, len - width + half + 1..len)] {
-        let sum = |from: usize, count: usize| sums[first + from + count] - sums[first + from];
-        let slope = (sum(width - half, half) - sum(0, half)) / (half * (width - half)) as f64;
-        end.for_each(|at| block[at] -= (sum(0, width) * share + slope * ((at - first) as f64 - half as f64)) as f32);
-    }
-}
-
-/// Gives each block zero mean and unit energy.
-fn standardize(parts: &mut Parts, block: usize) {
-    /// What rounding leaves of a constant is under this share of it, and is no signal.
-    const ROUNDING: f32 = 1e-4;
-    let ones = vec![1.0; block];
-    for start in (0..parts[0].len()).step_by(block) {
-        let (mut energy, mut steady_energy) = (0.0, 0.0);
-        for values in parts.iter_mut().map(|part| &mut part[start..start + block]) {
-            let mean = dot(values, &ones) / block as f32;
-            values.iter_mut().for_each(|value| *value -= mean);
-            (energy, steady_energy) = (energy + dot(values, values), steady_energy + mean * mean * block as f32);
-        }
-        let varies = energy.sqrt().is_normal() && energy > ROUNDING.powi(2) * steady_energy;
-        let gain = energy.sqrt().recip();
-        for values in parts.iter_mut().map(|part| &mut part[start..start + block]) {
-            values.iter_mut().for_each(|value| *value = if varies { *value * gain } else { 0.0 });
-        }
     }
 }
 
