@@ -20,6 +20,8 @@ const PATIENCE: usize = 8;
 /// Up to this many outputs have few ways out of a local minimum, and few pairs. They get a thorough search: twice the
 /// angles, any gain, and also the pairs that may be mixtures of many, which show no link.
 const FEW: usize = 8;
+/// So do up to this many, if FastICA has left them all looking like mixtures.
+const MOST_MIXTURES: usize = 20;
 /// An output may be such a mixture if its negentropy is under this, in nats. A Laplace source has 0.04.
 const MIXTURE_NEGENTROPY: f64 = 0.02;
 
@@ -27,13 +29,15 @@ const MIXTURE_NEGENTROPY: f64 = 0.02;
 pub fn rotate_pairs<W: Working>(data: &Tiles<W>, unmixing: &mut DMatrix<f64>, monitor: &mut Monitor) -> bool {
     let (mut outputs, size) = (data.thinned(SAMPLES).into_owned(), unmixing.nrows());
     outputs.transform(unmixing);
-    let (angles, least_gain, patience) = if size <= FEW { (8, 0.0, usize::MAX) } else { (4, LEAST_GAIN, PATIENCE) };
     let (mut scratch, mut has_gained) = (Scratch::new(), false);
+    let is_thorough =
+        size <= FEW || size <= MOST_MIXTURES && (0..size).all(|row| is_mixture(&outputs, row, &mut scratch));
+    let (angles, least_gain, patience) = if is_thorough { (8, 0.0, usize::MAX) } else { (4, LEAST_GAIN, PATIENCE) };
     // For each output, the sweep after the one in which it last moved. Pairs that have not moved need no second look.
     let mut unsettled_until = vec![0; size];
     for sweep in 0..MOST_SWEEPS {
         let mut failures = 0;
-        for pair @ (first, second) in suspects(&outputs, &mut scratch, monitor) {
+        for pair @ (first, second) in suspects(&outputs, is_thorough, &mut scratch, monitor) {
             if failures == patience || unsettled_until[first].max(unsettled_until[second]) < sweep {
                 continue;
             }
@@ -58,16 +62,24 @@ pub fn rotate_pairs<W: Working>(data: &Tiles<W>, unmixing: &mut DMatrix<f64>, mo
 }
 
 /// The pairs that are worth a turn.
-fn suspects<W: Working>(outputs: &Tiles<W>, scratch: &mut Scratch<W>, monitor: &mut Monitor) -> Vec<(usize, usize)> {
+fn suspects<W: Working>(
+    outputs: &Tiles<W>,
+    is_thorough: bool,
+    scratch: &mut Scratch<W>,
+    monitor: &mut Monitor,
+) -> Vec<(usize, usize)> {
     let size = outputs.rows();
     let mut suspects = if size == 2 { vec![(0, 1)] } else { linked_pairs(outputs, monitor) };
-    if (3..=FEW).contains(&size) {
-        let is_mixture = |row| density(outputs, (row, row), (1.0, 0.0), scratch).negentropy() < MIXTURE_NEGENTROPY;
-        let mixtures = Vec::from_iter((0..size).map(is_mixture));
+    if is_thorough && size > 2 {
+        let mixtures = Vec::from_iter((0..size).map(|row| is_mixture(outputs, row, scratch)));
         let is_suspect = |pair: &(usize, usize)| mixtures[pair.0] && mixtures[pair.1] || suspects.contains(pair);
         suspects = pairs(size).filter(is_suspect).collect();
     }
     suspects
+}
+
+fn is_mixture<W: Working>(outputs: &Tiles<W>, row: usize, scratch: &mut Scratch<W>) -> bool {
+    density(outputs, (row, row), (1.0, 0.0), scratch).negentropy() < MIXTURE_NEGENTROPY
 }
 
 /// The greatest gain in nats among so many `angles` in a quarter turn, after which the same two outputs come back, and
