@@ -1,9 +1,9 @@
 //! Monte Carlo trials on all cores, whose results do not depend on how many there are.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use itl_core::parallel;
 use itl_sim::trial_rng;
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 
 /// Runs trials. Trial `n` of every experiment draws from stream `n` of the seed, so methods meet the same data.
 #[derive(clap::Args, Clone, Copy)]
@@ -41,14 +41,15 @@ impl Trials {
         trial: impl Fn(&Setting, &mut ChaCha8Rng) -> Result<Outcome> + Sync,
     ) -> Result<Vec<Vec<Outcome>>> {
         let bar = itl_cli::Progress::new(label, (settings.len() * count) as u64);
-        let run_one = |setting, index: usize| {
-            let outcome = trial(setting, &mut trial_rng(self.seed, index as u64));
+        let outcomes = parallel::map(0..settings.len() * count, |run| {
+            let outcome = trial(&settings[run / count], &mut trial_rng(self.seed, (run % count) as u64));
             bar.add(1);
-            outcome.with_context(|| format!("{label}, trial {index}"))
-        };
-        settings
-            .par_iter()
-            .map(|setting| (0..count).into_par_iter().map(|index| run_one(setting, index)).collect())
-            .collect()
+            outcome.map_err(|cause| cause.context(format!("{label}, trial {}", run % count)))
+        });
+        let mut by_setting = Vec::from_iter(settings.iter().map(|_| Vec::new()));
+        for (run, outcome) in outcomes.into_iter().enumerate() {
+            by_setting[run / count].push(outcome?);
+        }
+        Ok(by_setting)
     }
 }

@@ -4,14 +4,16 @@ use crate::statistics::{decibels, mean, mean_curve};
 use anyhow::Result;
 use itl_cli::plot::{Panel, Series};
 use itl_core::Constellation;
-use itl_core::filter::{Criterion, Filter};
+use itl_core::filter::{Criterion, Filter, Target};
 use itl_sim::{BernoulliGaussian, Channel, Rng, Source};
 
 const TAPS: usize = 11;
 /// The equalizer's centre plus the channel's.
 const DELAY: usize = 6;
 const POWER: f64 = 5.0;
+/// The variances of the noise between impulses, and of an impulse.
 const BACKGROUND: f64 = 0.001;
+const IMPULSE: f64 = 50.0;
 /// Symbols between two readings of a curve.
 pub const INTERVAL: usize = 20;
 
@@ -24,6 +26,29 @@ pub fn equalizer<C: Criterion<f64>>(step_size: f64, criterion: C) -> Result<Filt
     let mut filter = Filter::new(TAPS, step_size, criterion)?;
     filter.set_taps(&std::array::from_fn::<_, TAPS, _>(|tap| f64::from(tap == TAPS / 2)))?;
     Ok(filter)
+}
+
+/// A criterion behind a pointer, so that the filter is compiled once for them all.
+struct AnyCriterion<'a, Aim>(&'a mut dyn Criterion<f64, Target = Aim>);
+
+impl<Aim: Target> Criterion<f64> for AnyCriterion<'_, Aim> {
+    type Target = Aim;
+
+    fn window(&self) -> usize {
+        self.0.window()
+    }
+
+    fn scores(&mut self, outputs: &[f64], targets: &[Aim], scores: &mut [f64]) {
+        self.0.scores(outputs, targets, scores);
+    }
+
+    fn weight(&self) -> f64 {
+        self.0.weight()
+    }
+
+    fn interrupt(&mut self) {
+        self.0.interrupt();
+    }
 }
 
 /// One trial's signals.
@@ -51,7 +76,7 @@ pub struct Reading {
 impl Link {
     pub fn draw(channel: [f64; 3], impulse_rate: f64, count: usize, rng: &mut impl Rng) -> Result<Self> {
         let symbols: Vec<f64> = symbols()?.draw(count, rng)?;
-        let noise: Vec<f64> = BernoulliGaussian::new(BACKGROUND, impulse_rate, 50.0)?.draw(count, rng)?;
+        let noise: Vec<f64> = BernoulliGaussian::new(BACKGROUND, impulse_rate, IMPULSE)?.draw(count, rng)?;
         let received =
             Channel::fir(&channel)?.apply(&symbols).iter().zip(&noise).map(|(clean, noise)| clean + noise).collect();
         let sent = [0.0; DELAY].into_iter().chain(symbols).take(count).collect();
@@ -62,10 +87,13 @@ impl Link {
     pub fn learn<C: Criterion<f64>>(
         &self,
         step_size: f64,
-        criterion: C,
+        mut criterion: C,
         targets: &[C::Target],
     ) -> Result<Vec<Reading>> {
-        let mut filter = equalizer(step_size, criterion)?;
+        self.run(equalizer(step_size, AnyCriterion(&mut criterion))?, targets)
+    }
+
+    fn run<Aim: Target>(&self, mut filter: Filter<f64, AnyCriterion<Aim>>, targets: &[Aim]) -> Result<Vec<Reading>> {
         self.follow(targets, |received, targets| {
             filter.process(received, targets, &mut [0.0; INTERVAL])?;
             Ok((filter.taps(), f64::NAN))
@@ -73,10 +101,10 @@ impl Link {
     }
 
     /// Feeds each interval to `equalize`, which answers with the taps and the bandwidth after it.
-    pub fn follow<Target>(
+    pub fn follow<Aim>(
         &self,
-        targets: &[Target],
-        mut equalize: impl FnMut(&[f64], &[Target]) -> Result<(Vec<f64>, f64)>,
+        targets: &[Aim],
+        mut equalize: impl FnMut(&[f64], &[Aim]) -> Result<(Vec<f64>, f64)>,
     ) -> Result<Vec<Reading>> {
         let mut channel = Channel::fir(&self.channel)?;
         let read = |(received, targets)| {
