@@ -9,7 +9,7 @@ mod progress;
 mod readable;
 mod system;
 
-pub use memory::reserve;
+pub use memory::{reserve, reuse_freed_memory};
 pub use misuse::Misuse;
 pub use outputs::{Draft, Outputs};
 pub use progress::{Progress, tell};

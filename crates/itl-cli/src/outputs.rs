@@ -12,6 +12,8 @@ use tempfile::TempPath;
 /// The files of one run. Each is written beside its place, and all move there on [`commit`](Self::commit).
 #[derive(Default)]
 pub struct Outputs {
+    /// Whether a recording may be written by a thread of its own.
+    pub may_use_threads: bool,
     inputs: Vec<PathBuf>,
     /// Each output and its place. Dropping one deletes it.
     pending: Arc<Mutex<Vec<(Content, PathBuf)>>>,
@@ -68,17 +70,18 @@ impl Outputs {
         require!(is_new, "{} is named for two outputs", path.display());
         require!(!place.is_dir(), "{} exists and is not an ordinary file", path.display());
 
+        let draft = |file| Draft { file, is_sent, may_use_thread: self.may_use_threads, path: path.to_owned() };
         if is_sent {
             // Opening a FIFO waits for its reader, so the lock that an interrupt needs is not held yet.
             let file = if is_standard { system::standard_output() } else { File::options().write(true).open(path) };
             let file = file.with_context(failure)?;
             lock(&self.pending).push((Content::Sent { is_standard }, place));
-            return Ok(Draft { can_rewind: system::can_rewind(&file), file, path: path.to_owned() });
+            return Ok(draft(file));
         }
         let mut pending = lock(&self.pending);
         let (file, content) = begin(&place).with_context(failure)?;
         pending.push((content, place));
-        Ok(Draft { file, path: path.to_owned(), can_rewind: true })
+        Ok(draft(file))
     }
 
     /// Whether an output goes to standard output, where nothing else may then be printed.
@@ -146,8 +149,10 @@ fn hidden<Made>(folder: &Path, make: impl FnMut(&Path) -> io::Result<Made>) -> i
 
 /// An output that is not yet in its place, or a pipe. It has no buffer.
 pub struct Draft {
-    file: File,
-    can_rewind: bool,
+    pub(crate) file: File,
+    /// Whether it is a pipe or a device, whose reader may be waiting.
+    pub(crate) is_sent: bool,
+    pub(crate) may_use_thread: bool,
     /// Where it is to go.
     pub(crate) path: PathBuf,
 }
@@ -158,8 +163,9 @@ impl Draft {
         self.file.write_all(bytes).with_context(|| format!("cannot write {}", self.path.display()))
     }
 
+    /// Whether its start can be written again. Ask before the first write.
     pub(crate) fn can_rewind(&self) -> bool {
-        self.can_rewind
+        !self.is_sent || system::can_rewind(&self.file)
     }
 
     /// Writes `bytes` over the first ones.

@@ -43,9 +43,14 @@ impl Progress {
         Self::start(label, None)
     }
 
+    /// Whether anyone can see it.
+    pub fn is_shown() -> bool {
+        std::io::stderr().is_terminal()
+    }
+
     fn start(label: &str, total: Option<u64>) -> Self {
         let done = Arc::new(AtomicU64::new(0));
-        let painter = std::io::stderr().is_terminal().then(|| {
+        let painter = Self::is_shown().then(|| {
             let ((stop, stopped), label, done) = (mpsc::channel(), printable(label), done.clone());
             let thread = std::thread::Builder::new().spawn(move || paint(&label, total, &done, &stopped));
             thread.ok().map(|thread| (stop, thread))

@@ -1,3 +1,5 @@
+//! `itl dependence`: the mutual information and transfer entropy of each pair of columns.
+
 use super::estimating::{Choice, TestArgs, WidthArgs};
 use super::input::{Input, InputArgs};
 use super::{Job, Summary};
@@ -69,7 +71,12 @@ fn measure<R: Real>(args: &Args, job: &mut Job) -> Result<Summary> {
     // Each variable by itself, and then all that is given as one.
     let values = input.load_with_labels::<R>()?;
     let part = |first: usize, columns: usize| -> Vec<R> {
-        values.chunks(input.dimension()).flat_map(|row| &row[first * parts..][..columns * parts]).copied().collect()
+        let mut part = Vec::with_capacity(input.info().frames * columns * parts);
+        values
+            .chunks(input.dimension())
+            .flat_map(|row| &row[first * parts..][..columns * parts])
+            .for_each(|&value| part.push(value));
+        part
     };
     let (columns, known) = (Vec::from_iter((0..count).map(|column| part(column, 1))), part(count, given.len()));
     drop(values);

@@ -1,3 +1,5 @@
+//! `itl divergence`: how far apart the laws of two samples are.
+
 use super::estimating::{Choice, TestArgs, WidthArgs, leading, marginal, paced, refusal, with_names, with_width};
 use super::input::{Input, InputArgs};
 use super::{Job, Summary};
@@ -41,7 +43,7 @@ fn compare<R: Real>(args: &Args, job: &mut Job) -> Result<Summary> {
     let dimension = first.dimension();
     ensure!(
         dimension == second.dimension(),
-        "{first} has {dimension} values a sample, but {second} has {}; choose with --columns",
+        "{first} is of dimension {dimension}, but {second} of {}; choose with --columns",
         second.dimension()
     );
     second.follow_order(&first.names());

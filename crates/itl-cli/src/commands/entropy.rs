@@ -1,3 +1,5 @@
+//! `itl entropy`: the entropy of one joint sample.
+
 use super::estimating::{Choice, WidthArgs, leading, marginal, paced, refusal, with_names, with_width};
 use super::input::{Input, InputArgs};
 use super::{Job, Summary};
@@ -12,7 +14,7 @@ const MAX_CURVES: usize = 10;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  itl simulate noise -o noise.csv\n  itl entropy noise.csv --plot density.png")]
 pub struct Args {
-    /// The sample
+    /// The samples, one a row
     data: PathBuf,
     #[command(flatten)]
     width: WidthArgs,

@@ -3,7 +3,7 @@
 use super::job::Job;
 use super::summary::Summary;
 use anyhow::Result;
-use itl_cli::plot::Series;
+use itl_cli::{Progress, plot::Series};
 use itl_core::{Bandwidth, Error, PermutationConfig, Real, Samples, Width, density};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -108,10 +108,12 @@ pub fn with_width(
 /// The sums report no progress, so a long one is first timed on a few rows: `sum` is given the share of them to use. Its
 /// time is linear in that up to three dimensions, and quadratic above.
 pub fn paced<Outcome>(job: &mut Job, rows: usize, dimension: usize, sum: impl Fn(f64) -> Outcome) -> Outcome {
-    /// The rows of a trial that takes some hundredths of a second.
+    /// By dimension, the rows of a trial that takes some hundredths of a second.
     const TRIAL_ROWS: [f64; 4] = [1e6, 1e5, 3e4, 4e3];
+    /// The trial is left out if it would take more than this share of the rows.
+    const MOST_TRIED: f64 = 0.1;
     let share = TRIAL_ROWS[dimension.min(4) - 1] / rows as f64;
-    if share > 0.1 {
+    if share > MOST_TRIED || !Progress::is_shown() {
         return job.awaited("estimating", || sum(1.0));
     }
     let trial = Instant::now();

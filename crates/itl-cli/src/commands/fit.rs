@@ -15,8 +15,8 @@ use std::path::PathBuf;
 pub struct Args {
     /// The noise: one real or complex signal
     noise: PathBuf,
-    /// The form in which the location is given
-    #[arg(long, default_value = "s0")]
+    /// The form of the location: s0 is continuous in alpha, and s1 is that of GSL and SciPy
+    #[arg(long, value_name = "s0|s1", default_value = "s0", hide_possible_values = true)]
     form: StableForm,
     #[command(flatten)]
     input: InputArgs,
@@ -24,9 +24,7 @@ pub struct Args {
 
 #[derive(clap::ValueEnum, Clone, Copy)]
 pub enum StableForm {
-    /// Continuous in alpha
     S0,
-    /// As in GSL and SciPy
     S1,
 }
 

@@ -4,17 +4,14 @@ pub use super::columns::parse_list;
 use super::columns::{self, find_name};
 use super::job::Job;
 use super::settings::Precision;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use itl_cli::formats::{Access, Column, Format, Info, ReadOptions, Reader, Role, extension};
 use itl_cli::{Misuse, Progress, require};
 use itl_core::{Real, Sample};
-use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
-/// Values loaded at a time.
-const BLOCK_VALUES: usize = 1 << 16;
 /// Rates taken from a rounded time column differ by less than this share.
 const RATE_TOLERANCE: f64 = 1e-3;
 
@@ -201,80 +198,6 @@ impl Input {
         self.columns.len() * self.info().parts()
     }
 
-    /// All the chosen columns, interleaved, for a command that cannot pass over a missing sample.
-    pub fn load<R: Real>(&mut self) -> Result<Vec<R>> {
-        let mut values: Vec<R> = Vec::new();
-        self.reader.make_room(&mut values, self.info().frames.saturating_mul(self.dimension()))?;
-        for range in self.blocks() {
-            self.reader.append(range, &self.columns, &mut values)?;
-        }
-        if let Some(place) = values.iter().position(|value| !value.is_finite()) {
-            let (sample, info) = (place / self.dimension(), self.info());
-            let column = self.columns[place % self.dimension() / info.parts()];
-            match &info.columns[column].non_finite_cell {
-                Some(cell) => bail!("cannot use {self}: {cell}"),
-                None => bail!("cannot use {self}: sample {sample} of {} is NaN or infinite", info.title(column)),
-            }
-        }
-        Ok(values)
-    }
-
-    /// [`load`](Self::load), in which a column of words gives the codes 0, 1, 2 and so on, by first appearance.
-    pub fn load_with_labels<R: Real>(&mut self) -> Result<Vec<R>> {
-        self.reader.allows_words = true;
-        let mut values = self.load::<f64>()?;
-        for (place, &column) in self.columns.iter().enumerate() {
-            if self.info().columns[column].role == Role::Words {
-                let mut codes = HashMap::new();
-                for value in values[place * self.info().parts()..].iter_mut().step_by(self.dimension()) {
-                    let next = codes.len() as f64;
-                    *value = *codes.entry(value.to_bits()).or_insert(next);
-                }
-            }
-        }
-        Ok(values.into_iter().map(R::of).collect())
-    }
-
-    /// Each chosen signal by itself, with NaN for a missing sample.
-    pub fn load_channels<T: Sample>(&mut self) -> Result<Vec<Vec<T>>> {
-        self.reader.allows_empty_cells = true;
-        let (frames, mut block) = (self.info().frames, Vec::new());
-        let mut channels = vec![Vec::new(); self.dimension() / self.parts::<T>()];
-        self.reader.check_fits(frames.saturating_mul(self.dimension()))?;
-        channels.iter_mut().try_for_each(|channel| self.reader.make_room(channel, frames))?;
-        let count = channels.len();
-        for range in self.blocks() {
-            self.read::<T>(range, &mut block)?;
-            for (index, channel) in channels.iter_mut().enumerate() {
-                channel.extend(block[index..].iter().step_by(count));
-            }
-        }
-        Ok(channels)
-    }
-
-    /// Any one column, at the rate of the chosen ones, with NaN for a missing sample.
-    pub fn load_column<T: Sample>(&mut self, column: usize) -> Result<Vec<T>> {
-        ensure!(T::IS_COMPLEX || !self.info().is_complex, "{self} is complex, where real samples are needed");
-        self.reader.allows_empty_cells = true;
-        let (mut values, mut samples) = (Vec::new(), Vec::new());
-        self.reader.read(0..self.info().frames, &[column], &mut values)?;
-        to_samples(&values, self.info().parts(), &mut samples);
-        Ok(samples)
-    }
-
-    /// Replaces `samples` with the `frames` of the chosen signals that there are, interleaved.
-    pub fn read<T: Sample>(&mut self, frames: Range<usize>, samples: &mut Vec<T>) -> Result<()> {
-        let mut values = Vec::new();
-        self.reader.read(frames, &self.columns, &mut values)?;
-        to_samples(&values, self.parts::<T>(), samples);
-        Ok(())
-    }
-
-    /// The whole recording in blocks, under a progress bar.
-    fn blocks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        ranges("reading", self.info().frames, BLOCK_VALUES.div_ceil(self.dimension()).max(64))
-    }
-
     /// The rate of two inputs, which must not differ.
     pub fn common_rate(&self, other: &Self) -> Result<Option<f64>> {
         if let (Some(own), Some(others)) = (self.info().rate, other.info().rate) {
@@ -294,16 +217,6 @@ pub fn ranges(label: &str, total: usize, step: usize) -> impl Iterator<Item = Ra
         progress.set_share(start as f64 / total as f64);
         start..total.min(start + step)
     })
-}
-
-/// Replaces `samples` with `values`, of which one or two `parts` make a sample.
-pub fn to_samples<T: Sample>(values: &[T::Real], parts: usize, samples: &mut Vec<T>) {
-    samples.clear();
-    if parts == 2 {
-        samples.extend(values.as_chunks().0.iter().map(|&[re, im]| T::from_parts(re, im)));
-    } else {
-        samples.extend(values.iter().map(|&re| T::from_real(re)));
-    }
 }
 
 impl fmt::Display for Input {

@@ -8,6 +8,7 @@ use itl_cli::plot::Chart;
 use itl_cli::{Draft, Outputs, Progress, require, tell};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
@@ -34,6 +35,8 @@ pub struct Job {
     /// The plot's file, and whether it is a PNG.
     plot: Option<(Draft, bool)>,
     warnings: Vec<String>,
+    /// Each input, and the note that reading it may bring.
+    late_notes: Vec<(PathBuf, Arc<OnceLock<String>>)>,
     computing: Duration,
 }
 
@@ -42,7 +45,9 @@ impl Job {
         if let Some(threads) = args.threads {
             rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
         }
-        let outputs = Outputs::default();
+        itl_cli::reuse_freed_memory();
+        let mut outputs = Outputs::default();
+        outputs.may_use_threads = args.threads != Some(1);
         outputs.discard_on_interrupt()?;
         let mut plot = None;
         if let Some(path) = args.plot {
@@ -51,7 +56,16 @@ impl Job {
             plot = Some((outputs.create(&path)?, ends_in("png")));
         }
         let (formats, pipes) = (args.formats, Pipes::default());
-        Ok(Self { outputs, formats, pipes, is_json: args.json, plot, warnings: Vec::new(), computing: Duration::ZERO })
+        Ok(Self {
+            outputs,
+            formats,
+            pipes,
+            is_json: args.json,
+            plot,
+            warnings: Vec::new(),
+            late_notes: Vec::new(),
+            computing: Duration::ZERO,
+        })
     }
 
     pub fn warn(&mut self, warning: impl Into<String>) {
@@ -88,9 +102,12 @@ impl Job {
 
     /// Makes and draws the chart, if one was asked for.
     pub fn plot(&mut self, chart: impl FnOnce() -> Result<Chart>) -> Result<()> {
-        let Some((draft, is_png)) = self.plot.take() else { return Ok(()) };
-        let _spinner = Progress::count("drawing");
-        let chart = chart()?;
+        let _spinner = self.is_plotting().then(|| Progress::count("drawing"));
+        if self.is_plotting() { self.draw(chart()) } else { Ok(()) }
+    }
+
+    fn draw(&mut self, chart: Result<Chart>) -> Result<()> {
+        let (chart, Some((draft, is_png))) = (chart?, self.plot.take()) else { return Ok(()) };
         draft.fill(&if is_png { chart.to_png()? } else { chart.to_svg().into_bytes() })
     }
 
@@ -99,6 +116,7 @@ impl Job {
         let reader = Reader::open_as(self.formats.of_input(path)?, path, options, access, &mut self.pipes)?;
         reader.paths.iter().try_for_each(|path| self.outputs.protect(path))?;
         reader.info.notes.iter().for_each(|note| self.warn(format!("{}: {note}", path.display())));
+        self.late_notes.push((path.to_owned(), reader.info.late_note.clone()));
         Ok(reader)
     }
 
@@ -116,8 +134,11 @@ impl Job {
         Ok(())
     }
 
-    pub fn finish(self, summary: Summary) -> Result<()> {
+    pub fn finish(mut self, summary: Summary) -> Result<()> {
         self.formats.check_used()?;
+        for (path, note) in std::mem::take(&mut self.late_notes) {
+            note.get().into_iter().for_each(|note| self.warn(format!("{}: {note}", path.display())));
+        }
         let is_taken = self.outputs.use_standard_output();
         self.outputs.commit()?;
         let summary = summary.key("seconds", self.computing.as_secs_f64()).key("warnings", self.warnings);

@@ -5,7 +5,10 @@ use itl_core::{Real, Sample};
 
 /// The most spans, and so points on a curve. At this many, each two are joined.
 const MAX_SPANS: usize = 512;
+/// The samples in a span at first.
 const FIRST_SPAN: usize = 16;
+/// A larger square counts as missing, as a sum of such could overflow.
+const LARGEST_SQUARE: f64 = 1e290;
 
 /// The mean power of a stream in spans that lengthen as it goes on. It passes over missing samples.
 pub struct Meter {
@@ -30,7 +33,8 @@ impl Meter {
             }
             self.sums.resize(self.position / self.span + 1, (0.0, 0));
             let (within, rest) = samples.split_at(samples.len().min(self.span - self.position % self.span));
-            let squares = within.iter().map(|sample| sample.norm_sqr().as_f64()).filter(|square| *square < 1e290);
+            let squares =
+                within.iter().map(|sample| sample.norm_sqr().as_f64()).filter(|square| *square < LARGEST_SQUARE);
             let sum = &mut self.sums[self.position / self.span];
             *sum = squares.fold(*sum, |(sum, count), square| (sum + square, count + 1));
             (self.position, samples) = (self.position + within.len(), rest);

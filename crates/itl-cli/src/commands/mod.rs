@@ -10,6 +10,7 @@ mod estimating;
 mod fit;
 mod input;
 pub mod job;
+mod loading;
 mod meter;
 mod naming;
 mod pictures;

@@ -70,13 +70,7 @@ fn writable(format: Format, is_complex: bool) -> Format {
     match format {
         Format::Flac => Format::Wav,
         Format::Raw("cf64_le") => format,
-        Format::Raw("rf64_le") => {
-            if is_complex {
-                Format::Raw("cf64_le")
-            } else {
-                format
-            }
-        }
+        Format::Raw("rf64_le") => Format::Raw(if is_complex { "cf64_le" } else { "rf64_le" }),
         Format::Raw(data_type) if data_type.starts_with('c') => Format::Raw("cf32_le"),
         Format::Raw(_) | Format::Sigmf => Format::Raw(if is_complex { "cf32_le" } else { "rf32_le" }),
         _ => format,

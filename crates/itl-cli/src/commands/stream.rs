@@ -1,6 +1,7 @@
 //! The signals of an input, read a block at a time so that memory does not grow with their length.
 
-use super::input::{Input, ranges, to_samples};
+use super::input::{Input, ranges};
+use super::loading::to_samples;
 pub use super::meter::Meter;
 use anyhow::Result;
 use itl_cli::Progress;

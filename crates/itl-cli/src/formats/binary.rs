@@ -132,8 +132,12 @@ impl Binary {
 
 /// Appends `planes`, which are `channels` equal runs of samples of `parts` values, to `values` frame by frame.
 pub fn interleave<R: Real>(planes: &[R], channels: usize, parts: usize, values: &mut Vec<R>) {
-    let plane = planes.len() / channels;
-    for start in (0..plane).step_by(parts) {
-        values.extend((0..channels).flat_map(|channel| &planes[channel * plane + start..][..parts]));
+    let (plane, start) = (planes.len() / channels, values.len());
+    values.resize(start + planes.len(), R::ZERO);
+    for (channel, part) in (0..channels).flat_map(|channel| (0..parts).map(move |part| (channel, part))) {
+        let places = values[start..].chunks_exact_mut(channels * parts);
+        for (frame, sample) in places.zip(planes[channel * plane..].chunks_exact(parts)) {
+            frame[channel * parts + part] = sample[part];
+        }
     }
 }

@@ -6,6 +6,12 @@ use super::{Info, Role};
 const MIN_UNNAMED_STEPS: usize = 7;
 /// The greatest usual step in the numbers of rows that were filtered.
 const MAX_ROW_STEP: f64 = 8.0;
+/// Steps within this share of the usual one are alike. Rounding to half a step stays within it, and a lost sample does not.
+const STEP_TOLERANCE: f64 = 0.55;
+/// The least share of alike steps in an even clock, which leaves room for the starts of trials.
+const EVEN_SHARE: f64 = 0.8;
+/// Seconds from 1970 to September 2001. Unix times in finer units are larger still.
+const EARLIEST_UNIX_TIME: f64 = 1e9;
 /// The rows whose steps are measured.
 const MEASURED_ROWS: usize = 1 << 15;
 const CLOCK_WORDS: &str =
@@ -20,6 +26,19 @@ const UNITS: [(&str, f64); 6] = [
     ("h hr hours", 1.0 / 3600.0),
 ];
 
+/// Whether a table without names, which begins with `values` in rows of `width`, can have a clock: a column that is in
+/// order, or a first one with whole steps.
+pub fn may_count(values: &[f64], width: usize, parts: usize) -> bool {
+    let ticks = |place: usize| values.iter().skip(place).step_by(width).copied().filter(|tick| tick.is_finite());
+    let has_whole_step =
+        ticks(0).zip(ticks(0).skip(1)).any(|(earlier, later)| later > earlier && (later - earlier).fract() == 0.0);
+    has_whole_step || (0..width).step_by(parts).any(|place| is_ordered(&ticks(place)))
+}
+
+fn is_ordered(ticks: &(impl Iterator<Item = f64> + Clone)) -> bool {
+    ticks.clone().is_sorted() || ticks.clone().is_sorted_by(|earlier, later| earlier >= later)
+}
+
 /// Marks the clocks among the columns of a table, which begins with `values`.
 pub fn mark_clocks(info: &mut Info, values: &[f64]) {
     let (width, parts) = (info.channels(), info.parts());
@@ -28,7 +47,7 @@ pub fn mark_clocks(info: &mut Info, values: &[f64]) {
         let name = column.name.as_deref().unwrap_or_default();
         let cells = values.chunks_exact(parts).skip(index).step_by(width);
         let ticks = cells.clone().map(|cell| cell[0]).filter(|tick| tick.is_finite());
-        let is_ordered = ticks.clone().is_sorted() || ticks.clone().is_sorted_by(|earlier, later| earlier >= later);
+        let is_ordered = is_ordered(&ticks);
         let may_count = width > 1 && column.role == Role::Signal && (is_ordered || index == 0 || is_clock_name(name));
         if !may_count || (parts > 1 && cells.flat_map(|cell| &cell[1..]).any(|&imaginary| imaginary != 0.0)) {
             continue;
@@ -37,9 +56,10 @@ pub fn mark_clocks(info: &mut Info, values: &[f64]) {
         let mut steps: Vec<f64> = ticks.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step != 0.0).collect();
         let count = steps.len();
         let usual = if count > 0 { *steps.select_nth_unstable_by(count / 2, f64::total_cmp).1 } else { f64::NAN };
-        let alike = steps.iter().filter(|&step| (step / usual - 1.0).abs() < 0.55).count();
+        let alike = steps.iter().filter(|&step| (step / usual - 1.0).abs() < STEP_TOLERANCE).count();
         // Rounded times repeat or skip a digit, but keep to a line. Sorted measurements do neither.
-        let is_even = 5 * alike >= 4 * ticks.len().max(2) - 4 || (is_ordered && keeps_to_line(&ticks, usual));
+        let is_even = alike as f64 / (ticks.len().max(2) - 1) as f64 >= EVEN_SHARE
+            || (is_ordered && keeps_to_line(&ticks, usual));
         let is_counter = index == 0 && (1.0..=MAX_ROW_STEP).contains(&usual) && usual.fract() == 0.0;
         let is_clock = match words(name).first().map_or("", String::as_str) {
             "date" | "datetime" | "timestamp" => true,
@@ -49,7 +69,9 @@ pub fn mark_clocks(info: &mut Info, values: &[f64]) {
             _ if is_clock_name(name) => (is_ordered && count > 0) || is_even,
             _ if count < MIN_UNNAMED_STEPS => false,
             // Filtered rows skip numbers, and Unix time is stamped whenever the samples happen to arrive.
-            _ if is_ordered => is_even || (is_counter && count + 1 == ticks.len()) || (!has_names && ticks[0] > 1e9),
+            _ if is_ordered => {
+                is_even || (is_counter && count + 1 == ticks.len()) || (!has_names && ticks[0] > EARLIEST_UNIX_TIME)
+            }
             _ => is_even && is_counter && (!has_names || name.eq_ignore_ascii_case("counter")),
         };
         // `s` alone is as often a sample's number.
@@ -79,12 +101,14 @@ fn words(name: &str) -> Vec<String> {
 
 /// The roundest rate that fits the longest run of `ticks` without a gap about as well as any.
 fn rate(ticks: &[f64], usual_step: f64, per_second: f64) -> Option<f64> {
+    /// A rate fits if the ticks stray from it by at most this many times as much as from the best line.
+    const SLACK: f64 = 1.35;
     let runs = |most: f64| ticks.chunk_by(move |from, to| (0.0..most).contains(&((to - from) / usual_step)));
     let longest = |most: f64| runs(most).max_by_key(|run| run.len());
     // A double step is rounding if it keeps to the line, and else a lost sample.
     let run = longest(2.05).filter(|run| keeps_to_line(run, usual_step)).or(longest(1.5))?;
     let (step, noise) = (slope(run), 4.0 * f64::EPSILON * run[0].abs().max(run[run.len() - 1].abs()));
-    let fits = |&rate: &f64| spread(run, (per_second / rate).copysign(step)) <= 1.35 * spread(run, step) + noise;
+    let fits = |&rate: &f64| spread(run, (per_second / rate).copysign(step)) <= SLACK * spread(run, step) + noise;
     let rounded = (0..17).filter_map(|digits| format!("{:.digits$e}", per_second / step.abs()).parse().ok());
     rounded.filter(|rate: &f64| rate.is_normal()).find(fits)
 }

@@ -2,7 +2,7 @@
 
 use super::edf::{Annotation, Records};
 use anyhow::{Result, ensure};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// As many as a spreadsheet has.
 pub const MAX_COLUMNS: u64 = 16_384;
@@ -26,6 +26,8 @@ pub struct Info {
     pub rate: Option<f64>,
     /// Choices made in reading, of which the user should hear.
     pub notes: Vec<String>,
+    /// Such a choice that a stream shows only as it is read.
+    pub late_note: Arc<OnceLock<String>>,
     /// Marked events and stretches.
     pub annotations: Vec<Annotation>,
     /// What an output of the input's format carries on.

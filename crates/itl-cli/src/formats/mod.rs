@@ -1,5 +1,6 @@
 //! Recordings in files and pipes. Rows are samples and columns are channels.
 
+mod batched;
 mod binary;
 mod bytes;
 mod clock;

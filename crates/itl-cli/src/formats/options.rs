@@ -6,7 +6,7 @@ use super::Decimal;
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
 #[command(next_help_heading = "Input")]
 pub struct ReadOptions {
-    /// Samples a second, for a file that does not say
+    /// The sample rate, for a file that does not say
     #[arg(long, value_name = "HZ")]
     pub rate: Option<f64>,
     /// Interleaved channels in a raw file [default: 1]
@@ -18,8 +18,8 @@ pub struct ReadOptions {
     /// The rows of a text or NPY file are the channels
     #[arg(long)]
     pub transpose: bool,
-    /// The decimal mark of a text file that could have either
-    #[arg(long, value_name = "MARK")]
+    /// The decimal mark of a text file in which 1,234 could be read either way
+    #[arg(long, value_name = "point|comma", hide_possible_values = true)]
     pub decimal: Option<Decimal>,
     /// Whether a text file's first row of numbers names the columns
     #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]

@@ -10,8 +10,12 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 /// Values decoded at a time, so that they stay in cache.
-const CHUNK_VALUES: usize = 1 << 16;
-/// The rows of a streamed table from which its clocks are told.
+const CHUNK_VALUES: usize = 1 << 14;
+/// The fewest frames decoded at a time, as an array that lies channel after channel takes a read for each channel.
+const CHUNK_FRAMES: usize = 256;
+/// The values of an array from which its clocks are told.
+const CLOCK_VALUES: usize = 1 << 20;
+/// The rows of a streamed table from which its clocks are told, and those of an array that rule out most.
 const OPENING_ROWS: usize = 1000;
 
 /// How a recording will be read.
@@ -80,9 +84,12 @@ impl Reader {
                 }
             }
             Source::Array(binary) if is_table && info.channels() > 1 => {
-                let mut start = Vec::new();
-                binary.read(0..info.frames.min(rows).min(16 * CHUNK_VALUES / info.channels()), &mut start)?;
-                clock::mark_clocks(info, &start);
+                let (rows, mut start) = (info.frames.min(rows).min(CLOCK_VALUES / info.channels()), Vec::new());
+                binary.read(0..rows.min(OPENING_ROWS), &mut start)?;
+                if clock::may_count(&start, info.channels() * info.parts(), info.parts()) {
+                    binary.read(rows.min(OPENING_ROWS)..rows, &mut start)?;
+                    clock::mark_clocks(info, &start);
+                }
             }
             _ => {}
         }
@@ -132,7 +139,9 @@ impl Reader {
     fn decode<R: Real>(&mut self, frames: Range<usize>, columns: &[usize], values: &mut Vec<R>) -> Result<()> {
         let (parts, width) = (self.info.parts(), self.info.parts() * self.info.channels());
         let is_everything = columns.iter().copied().eq(0..self.info.channels());
-        let (step, mut chunk) = (CHUNK_VALUES.div_ceil(width).max(64), Vec::new());
+        let (step, mut chunk) = (CHUNK_VALUES.div_ceil(width).max(CHUNK_FRAMES), Vec::new());
+        let chosen = columns.iter().filter(|_| !is_everything);
+        let places = Vec::from_iter(chosen.flat_map(|column| column * parts..(column + 1) * parts));
         let last = |info: &Info| if info.is_open_ended { frames.end } else { frames.end.min(info.frames) };
         if !self.info.is_open_ended && values.is_empty() {
             self.make_room(values, (frames.start..last(&self.info)).len().saturating_mul(columns.len() * parts))?;
@@ -156,7 +165,7 @@ impl Reader {
             }
             ensure!(reached > 0, "it holds no samples");
             for frame in chunk.chunks_exact(width) {
-                values.extend(columns.iter().flat_map(|column| &frame[column * parts..][..parts]));
+                values.extend(places.iter().map(|&place| frame[place]));
             }
             chunk.clear();
             start = end;

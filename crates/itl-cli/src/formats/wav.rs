@@ -96,7 +96,7 @@ fn length(source: &Bytes, offset: u64, size: u64, frame_bytes: u64, notes: &mut 
         return Ok(if is_placeholder { Length::Unknown } else { Length::Checked(size / frame_bytes, is_end) });
     };
     // The size has 32 bits, and some recorders let it wrap.
-    for true_size in (size..=present).step_by(1 << 16).step_by(1 << 16) {
+    for true_size in (0..).map(|wraps: u64| size.saturating_add(wraps << 32)).take_while(|&size| size <= present) {
         if is_end(source, offset + true_size)? {
             return Ok(Length::Frames(true_size / frame_bytes));
         }

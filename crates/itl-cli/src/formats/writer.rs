@@ -1,5 +1,6 @@
 //! Writing any format, a block at a time.
 
+use super::batched::Batched;
 use super::scalar::Kind;
 use super::{Column, Format, Info, edf, is_pipe, npy, raw, sigmf, text, wav};
 use crate::system::NULL_DEVICE;
@@ -10,13 +11,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 /// Samples encoded at a time, so that they stay in cache.
-const CHUNK_SAMPLES: usize = 1 << 15;
+const CHUNK_SAMPLES: usize = 1 << 13;
 
 /// A recording being written.
 pub struct Writer {
     path: PathBuf,
     info: Info,
-    file: Draft,
+    file: Batched,
+    /// Whether the header is to be written again, once the length is known.
+    is_header_due: bool,
     encoding: Encoding,
     /// Samples so far, over all channels.
     written: usize,
@@ -29,7 +32,7 @@ enum Encoding {
     /// With the draft of the metadata.
     Sigmf(Draft),
     /// With the largest magnitude so far.
-    Wav(f64),
+    Wav(f32),
     Text(text::Table),
     Edf(edf::Spool),
 }
@@ -47,9 +50,11 @@ impl Writer {
         require!(!is_pair || !is_pipe(path), "SigMF is two files, and no pipe; pass --output-format cf32");
         let mut file = outputs.create(if is_pair { &data_path } else { path })?;
         let metadata = is_pair.then(|| outputs.create(&meta_path)).transpose()?;
+        let is_header_due = info.is_open_ended && file.can_rewind();
         let encoding = Self::begin(format, &mut file, metadata, &mut info);
         let encoding = encoding.with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self { path: path.to_owned(), info, file, encoding, written: 0, bytes: Vec::new() })
+        let file = Batched::new(file);
+        Ok(Self { path: path.to_owned(), info, file, is_header_due, encoding, written: 0, bytes: Vec::new() })
     }
 
     /// A writer whose samples go nowhere.
@@ -93,7 +98,7 @@ impl Writer {
         })
     }
 
-    /// Appends interleaved samples. They go out at once, but to EDF and BDF.
+    /// Appends interleaved samples. A pipe gets them at once, unless it is EDF or BDF.
     pub fn write<T: Sample>(&mut self, samples: &[T]) -> Result<()> {
         self.written += samples.len();
         let is_announced = self.info.is_open_ended || self.written <= self.info.frames * self.info.channels();
@@ -103,12 +108,6 @@ impl Writer {
     }
 
     fn write_chunk<T: Sample>(&mut self, samples: &[T]) -> Result<()> {
-        let peak = || {
-            let larger_parts = samples.iter().map(|sample| sample.re().as_f64().abs().max(sample.im().as_f64().abs()));
-            larger_parts.fold(0.0, |peak, part| if part > peak { part } else { peak })
-        };
-        let fits = T::Real::IS_SINGLE || !self.info.is_single || peak() <= f32::MAX.into();
-        ensure!(fits, "a value is too large for 32-bit floats; write .npy or .csv instead");
         let bytes = match &mut self.encoding {
             Encoding::Edf(spool) => return spool.write(encode(samples, &self.info, &mut self.bytes)),
             Encoding::Text(table) => {
@@ -116,10 +115,17 @@ impl Writer {
                 table.encode(samples.iter().flat_map(|sample| [sample.re(), sample.im()].into_iter().take(parts)))
             }
             encoding => {
+                let bytes = encode(samples, &self.info, &mut self.bytes);
+                let is_narrowed = self.info.is_single && !T::Real::IS_SINGLE;
+                let peak = if is_narrowed || matches!(encoding, Encoding::Wav(_)) { peak(bytes) } else { 0.0 };
+                ensure!(
+                    peak.is_finite() || !is_narrowed,
+                    "a value is too large for 32-bit floats; write .npy or .csv instead"
+                );
                 if let Encoding::Wav(greatest) = encoding {
-                    *greatest = greatest.max(peak());
+                    *greatest = greatest.max(peak);
                 }
-                encode(samples, &self.info, &mut self.bytes)
+                bytes
             }
         };
         Ok(self.file.write_all(bytes)?)
@@ -132,14 +138,18 @@ impl Writer {
         Ok(notes.into_iter().map(|note| format!("{path} {note}")).collect())
     }
 
-    fn complete(self) -> Result<Vec<String>> {
-        let Self { info, mut file, written, .. } = self;
-        let (frames, is_header_due) = (written / info.channels(), info.is_open_ended && file.can_rewind());
+    fn complete(mut self) -> Result<Vec<String>> {
+        let Self { info, mut file, written, is_header_due, .. } = self;
+        let frames = written / info.channels();
         let is_whole = written == info.channels() * if info.is_open_ended { frames } else { info.frames };
         ensure!(is_whole, "fewer samples came than were announced");
         let info = Info { frames, is_open_ended: false, ..info };
+        let mut notes = match &mut self.encoding {
+            Encoding::Edf(spool) => spool.finish(&info, &mut file)?,
+            _ => Vec::new(),
+        };
+        let mut file = file.finish()?;
         match self.encoding {
-            Encoding::Edf(spool) => return spool.finish(&info, file),
             Encoding::Sigmf(metadata) => metadata.fill(sigmf::metadata(&info).as_bytes())?,
             Encoding::Npy if is_header_due => file.rewrite_start(&npy::header(&info))?,
             Encoding::Wav(peak) => {
@@ -147,12 +157,25 @@ impl Writer {
                     file.rewrite_start(&wav::header(&info, false)?)?;
                 }
                 let note = format!("peaks at {peak:.3}: it holds the true values, but players clip above 1");
-                return Ok(Vec::from_iter((peak > 1.0).then_some(note)));
+                notes.extend((peak > 1.0).then_some(note));
             }
             _ => {}
         }
-        Ok(Vec::new())
+        Ok(notes)
     }
+}
+
+/// The largest magnitude among the little-endian `f32` in `bytes`. NaN does not count.
+fn peak(bytes: &[u8]) -> f32 {
+    /// Maxima that do not wait for each other, and so are vectorized.
+    const LANES: usize = 16;
+    let larger = |peak: f32, value: f32| if value > peak { value } else { peak };
+    let magnitude = |value: &[u8; 4]| f32::from_le_bytes(*value).abs();
+    let ((groups, rest), mut peaks) = (bytes.as_chunks().0.as_chunks::<LANES>(), [0.0; LANES]);
+    for group in groups {
+        peaks.iter_mut().zip(group).for_each(|(peak, value)| *peak = larger(*peak, magnitude(value)));
+    }
+    peaks.into_iter().chain(rest.iter().map(magnitude)).fold(0.0, larger)
 }
 
 /// `samples` as the little-endian floats that `info` asks for.

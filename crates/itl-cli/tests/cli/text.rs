@@ -103,6 +103,22 @@ fn what_cannot_be_read_is_named() {
 }
 
 #[test]
+fn a_blank_row_in_a_lone_column_may_be_a_lost_sample() {
+    let note = |text: &str| parse(text).unwrap().info.late_note.get().map(|note| note[..14].to_owned());
+    for text in ["x\n1.5\n\n2\n", "x\r\n1.5\r\n\r\n2", "x\r1.5\r\r2\r", "Title\nx\n\n1.5\n2\n", "x\n1.5\n \n\n2\n"] {
+        assert_eq!(note(text).as_deref(), Some("row 3 is blank"), "{text:?}");
+    }
+    for text in ["x\n1.5\n2\n\n\n", "x\r\n1.5\r\n2", "x\r\r\n1.5\r\r\n2\r\r\n", "x,y\n1.5,1\n\n2,3\n"] {
+        assert_eq!(note(text), None, "{text:?}");
+    }
+    // A stream comes to it only after its start.
+    let folder = Folder::new();
+    folder.write("late.csv", format!("x\n{}\n0.5\n", "0.5\n-0.5\n".repeat(50_000)));
+    let json = folder.json("equalize late.csv -o symbols.npy --constellation bpsk --method cma");
+    assert!(warns(&json, "late.csv: row 100002 is blank"), "{json}");
+}
+
+#[test]
 fn a_decimal_comma_may_first_show_after_a_long_silence() {
     let silence = "0;0\n".repeat(2000);
     assert_eq!(parse(format!("{silence}1,234;0\n0;0,5\n")).unwrap().values[4000..], [1.234, 0.0, 0.0, 0.5]);

@@ -1,3 +1,5 @@
+//! `itl simulate echo`.
+
 use super::{Common, Simulation, Summary, gain_to_peak};
 use anyhow::Result;
 use itl_cli::require;

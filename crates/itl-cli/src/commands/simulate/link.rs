@@ -1,3 +1,5 @@
+//! `itl simulate link`.
+
 use super::{Common, Simulation, Summary, blocks};
 use crate::commands::pictures::scatter;
 use anyhow::Result;
@@ -25,7 +27,7 @@ pub struct Args {
     /// The channel's taps [default: none on the air, 0.26,0.93,0.26 at one sample per symbol, else random rays]
     #[arg(long, value_name = "TAPS", value_delimiter = ',', allow_hyphen_values = true)]
     channel: Vec<f64>,
-    /// Signal to background noise, in one sample
+    /// The SNR of one sample, without the impulses
     #[arg(long, value_name = "DB", default_value_t = 25.0, allow_negative_numbers = true)]
     snr: f64,
     /// The share of samples that an impulse strikes, 20 dB above the signal
@@ -42,16 +44,16 @@ pub struct Args {
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "On the air: a root raised cosine on the transmitter's own clock")]
 struct Air {
-    /// The nominal symbols a second, in place of --sps
+    /// The nominal symbol rate, in place of --sps
     #[arg(long, value_name = "HZ", conflicts_with = "sps")]
     baud: Option<f64>,
     /// The carrier of a real passband
     #[arg(long, value_name = "HZ")]
     carrier: Option<f64>,
-    /// By how much the baud is above the nominal one
+    /// The symbol clock's offset from the nominal baud
     #[arg(long, value_name = "PPM", allow_negative_numbers = true)]
     clock_error: Option<f64>,
-    /// The carrier's ramp, in cycles a symbol squared
+    /// The Doppler rate of the carrier, in cycles a symbol squared
     #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
     doppler: Option<f64>,
     /// Sends bursts of this many symbols, each after a gap
@@ -60,7 +62,7 @@ struct Air {
     /// The silence before each burst, which is zeros in OUT.sent [default: as long as a burst]
     #[arg(long, value_name = "SYMBOLS", requires = "burst")]
     gap: Option<u32>,
-    /// The pulse's excess bandwidth [default: 0.35]
+    /// The root raised cosine's roll-off [default: 0.35]
     #[arg(long, value_name = "SHARE")]
     roll_off: Option<f64>,
 }

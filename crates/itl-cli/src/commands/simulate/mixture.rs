@@ -1,3 +1,5 @@
+//! `itl simulate mixture`.
+
 use super::{Common, Simulation, Summary, gain_to_peak};
 use anyhow::Result;
 use itl_sim::{Density, Source, TrialRng, lfm, mixing, speech_like};

@@ -1,3 +1,5 @@
+//! `itl simulate noise`.
+
 use super::{Common, Simulation, Summary, blocks};
 use crate::commands::fit::StableForm;
 use crate::commands::settings::{name_of, refuse_unused};
@@ -25,8 +27,8 @@ pub struct Args {
     /// A stable law's skewness, from -1 to 1 [default: 0]
     #[arg(long, value_name = "B", allow_negative_numbers = true)]
     beta: Option<f64>,
-    /// Where a skewed stable law lies [default: s0]
-    #[arg(long)]
+    /// The form of --location: s0 is continuous in alpha, and s1 is that of GSL and SciPy [default: s0]
+    #[arg(long, value_name = "s0|s1", hide_possible_values = true)]
     form: Option<StableForm>,
     /// A stable law's scale, or the deviation of another law's Gaussian background
     #[arg(long, value_name = "C", default_value_t = 1.0, allow_negative_numbers = true)]

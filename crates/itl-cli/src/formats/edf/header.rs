@@ -48,6 +48,12 @@ impl Signal {
         (self.physical[1] - self.physical[0]) / (self.digital[1] - self.digital[0])
     }
 
+    /// Turns stored integers into physical values.
+    pub fn to_physical(&self, values: &mut [f64]) {
+        let (gain, digital, physical) = (self.gain(), self.digital[0], self.physical[0]);
+        values.iter_mut().for_each(|value| *value = (*value - digital) * gain + physical);
+    }
+
     fn parse(fields: [&[u8]; 10]) -> Result<Self> {
         let [label, transducer, unit, low, high, digital_low, digital_high, filters, samples, _] = fields;
         let mut signal = Self { label: text(label), ..Self::default() };

@@ -54,23 +54,8 @@ impl Records {
         Ok(&batch.bytes[start..][self.offsets[signal]..self.offsets[signal + 1]])
     }
 
-    /// Replaces `values` with the physical values of `samples` of one signal in one record.
-    pub(super) fn physical(
-        &self,
-        (record, signal): (usize, usize),
-        samples: Range<usize>,
-        batch: &mut Batch,
-        values: &mut Vec<f64>,
-    ) -> Result<()> {
-        self.digital((record, signal), samples, batch, values)?;
-        let signal = &self.header.signals[signal];
-        let (gain, digital, physical) = (signal.gain(), signal.digital[0], signal.physical[0]);
-        values.iter_mut().for_each(|value| *value = (*value - digital) * gain + physical);
-        Ok(())
-    }
-
-    /// [`physical`](Self::physical), as the integers that are stored.
-    pub(super) fn digital(
+    /// Replaces `values` with the integers that are stored for `samples` of one signal in one record.
+    pub(super) fn read(
         &self,
         (record, signal): (usize, usize),
         samples: Range<usize>,

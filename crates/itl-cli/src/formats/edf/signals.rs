@@ -89,7 +89,8 @@ impl Signals {
                 let own = self.file.header.signals[signal].samples;
                 let span = |frame: usize| frame * own / count..((frame + 1) * own / count).max(frame * own / count + 1);
                 let needed = span(within.start).start..span(within.end - 1).end;
-                self.file.physical((record, signal), needed.clone(), &mut self.batch, &mut run)?;
+                self.file.read((record, signal), needed.clone(), &mut self.batch, &mut run)?;
+                self.file.header.signals[signal].to_physical(&mut run);
                 let places = values[start + place..].iter_mut().step_by(columns.len());
                 if own == count {
                     places.zip(&run).for_each(|(place, &value)| *place = R::of(value));

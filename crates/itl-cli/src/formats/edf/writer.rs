@@ -5,7 +5,7 @@ use super::header::{Header, Signal, enclosing, spell};
 use super::records::{Batch, Records};
 use crate::formats::{Info, Origin};
 use crate::{Progress, require};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Read, Seek, Write};
 
@@ -13,6 +13,8 @@ use std::io::{BufReader, BufWriter, Read, Seek, Write};
 const EMPTY: [f64; 2] = [f64::INFINITY, f64::NEG_INFINITY];
 /// A step of more than this share of a signal's mean change adds noise at about -25 dB or more.
 const COARSE_STEP: f64 = 0.2;
+/// The buffer of the temporary file.
+const SPOOL_BYTES: usize = 1 << 17;
 
 /// The samples of a file that is yet to be written.
 pub struct Spool {
@@ -23,11 +25,23 @@ pub struct Spool {
 }
 
 /// What a column's values span, and how far they move in all.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Extent {
     range: [f64; 2],
     last: f64,
     travel: f64,
+}
+
+impl Extent {
+    fn with(self, value: f64) -> Self {
+        // The first value has no last one, and so a change of NaN.
+        let change = (value - self.last).abs();
+        Self {
+            range: widen(self.range, value),
+            last: value,
+            travel: self.travel + if change > 0.0 { change } else { 0.0 },
+        }
+    }
 }
 
 /// Where the samples of an output signal come from.
@@ -59,26 +73,30 @@ impl Spool {
         require!(info.rate.is_some(), "an EDF or BDF file needs a sample rate: pass --rate, or write another format");
         let file = tempfile::tempfile().context("the temporary folder, which TMPDIR names, cannot be used")?;
         let columns = vec![Extent { range: EMPTY, last: f64::NAN, travel: 0.0 }; info.channels() * info.parts()];
-        Ok(Self { file: BufWriter::with_capacity(1 << 16, file), columns, count: 0, width })
+        Ok(Self { file: BufWriter::with_capacity(SPOOL_BYTES, file), columns, count: 0, width })
     }
 
     /// Appends interleaved little-endian `f64`.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        let width = self.columns.len();
-        for value in bytes.as_chunks().0.iter().map(|&value| f64::from_le_bytes(value)) {
-            ensure!(value.is_finite(), "sample {} is missing, which EDF cannot say; write .npy", self.count / width);
-            let column = &mut self.columns[self.count % width];
-            (column.range, column.travel) =
-                (widen(column.range, value), column.travel + (value - column.last).abs().max(0.0));
-            (column.last, self.count) = (value, self.count + 1);
+        let (width, values) = (self.columns.len(), bytes.as_chunks().0);
+        for (place, first) in (self.count..self.count + width).zip(0..values.len()) {
+            let column = &mut self.columns[place % width];
+            *column = values[first..]
+                .iter()
+                .step_by(width)
+                .fold(*column, |so_far, &value| so_far.with(f64::from_le_bytes(value)));
         }
+        if let Some(at) = values.iter().position(|&value| !f64::from_le_bytes(value).is_finite()) {
+            bail!("sample {} is missing, which EDF cannot say; write .npy", (self.count + at) / width);
+        }
+        self.count += values.len();
         Ok(self.file.write_all(bytes)?)
     }
 
     /// Writes the whole file, and returns what the user should hear of it.
-    pub fn finish(self, info: &Info, to: impl Write) -> Result<Vec<String>> {
+    pub fn finish(&mut self, info: &Info, to: impl Write) -> Result<Vec<String>> {
         ensure!(info.frames > 0, "there are no samples, and an EDF file needs some");
-        let plan = Plan::new(info, &self)?;
+        let plan = Plan::new(info, self)?;
         let (mut notes, width) = (Vec::new(), self.columns.len());
         let padding = info.frames.next_multiple_of(plan.samples) - info.frames;
         if padding > 0 {
@@ -95,9 +113,8 @@ impl Spool {
             let wider = if self.width == 2 { ".bdf" } else { ".npy" };
             notes.push(format!("holds {:?} coarsely, as its range is so wide; {wider} keeps more", signal.label));
         }
-        let mut spool = self.file.into_inner().map_err(std::io::IntoInnerError::into_error)?;
-        spool.rewind()?;
-        plan.write(BufReader::with_capacity(1 << 16, spool), (info.frames, width), BufWriter::new(to))?;
+        self.file.rewind()?;
+        plan.write(BufReader::with_capacity(SPOOL_BYTES, self.file.get_ref()), (info.frames, width), to)?;
         Ok(notes)
     }
 }
@@ -164,7 +181,8 @@ impl<'a> Plan<'a> {
             } else {
                 let (mut range, mut batch, mut values) = (EMPTY, Batch::default(), Vec::new());
                 for record in 0..origin.count {
-                    origin.physical((record, index), 0..signal.samples, &mut batch, &mut values)?;
+                    origin.read((record, index), 0..signal.samples, &mut batch, &mut values)?;
+                    signal.to_physical(&mut values);
                     range = values.iter().copied().fold(range, widen);
                 }
                 self.add_scaled(signal.clone(), range, Feed::Rescaled(index))?;
@@ -206,31 +224,45 @@ impl<'a> Plan<'a> {
                             .extend(all.map(|frame| f64::from_le_bytes(spooled[frame.min(held - 1) * width + column])));
                     }
                     (Feed::Copied(index), Some(origin)) => {
-                        origin.digital((record, index), all, &mut batch, &mut values)?
+                        origin.read((record, index), all, &mut batch, &mut values)?
                     }
                     (Feed::Rescaled(index), Some(origin)) => {
-                        origin.physical((record, index), all, &mut batch, &mut values)?
+                        origin.read((record, index), all, &mut batch, &mut values)?;
+                        origin.header.signals[index].to_physical(&mut values);
                     }
                     (Feed::CopiedLists(index), Some(origin)) => bytes.extend(origin.bytes(record, index, &mut batch)?),
                     _ => bytes.extend(self.lists[record].bytes()),
                 }
                 if !matches!(feed, Feed::Copied(_)) {
                     let (gain, [low, high]) = (signal.gain(), signal.digital);
-                    let digital = |value: f64| ((value - signal.physical[0]) / gain + low).round().clamp(low, high);
+                    // The cast below rounds towards zero, and is many times as fast as `round`.
+                    let nearest = |value: f64| value + 0.5_f64.copysign(value);
+                    let digital = |value: f64| nearest(((value - signal.physical[0]) / gain + low).clamp(low, high));
                     values.iter_mut().for_each(|value| *value = digital(*value));
                 }
-                values.iter().for_each(|&value| bytes.extend(&(value as i32).to_le_bytes()[..self.header.width]));
+                if self.header.width == 2 {
+                    put::<2>(&values, &mut bytes)
+                } else {
+                    put::<3>(&values, &mut bytes)
+                }
                 bytes.resize(end, 0);
             }
             to.write_all(&bytes)?;
             progress.add(1);
         }
-        Ok(to.flush()?)
+        Ok(())
     }
 }
 
+/// Appends `values` as little-endian integers of `WIDTH` bytes.
+fn put<const WIDTH: usize>(values: &[f64], bytes: &mut Vec<u8>) {
+    bytes.extend(
+        values.iter().flat_map(|&value| -> [u8; WIDTH] { std::array::from_fn(|at| (value as i32 >> (8 * at)) as u8) }),
+    );
+}
+
 fn widen([low, high]: [f64; 2], value: f64) -> [f64; 2] {
-    [low.min(value), high.max(value)]
+    [if value < low { value } else { low }, if value > high { value } else { high }]
 }
 
 /// The frames and seconds in a record: one whose duration a field holds exactly, and that divides `frames` if any does.

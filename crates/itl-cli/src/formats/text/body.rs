@@ -2,7 +2,7 @@
 
 use super::dialect::Dialect;
 use super::number::{Decimal, read_plain};
-use super::rows::{Lines, Row, Rows};
+use super::rows::{Lines, Row, Rows, has_byte};
 use crate::formats::binary::interleave;
 use crate::formats::{Column, Info, Role};
 use anyhow::{Result, bail, ensure};
@@ -19,17 +19,47 @@ pub struct Body {
     rows: usize,
     /// The line of the last row so far, if it sums up the others.
     pub totals: Option<usize>,
+    /// In a lone column, the line of a blank row that no value has followed yet.
+    blank: Option<usize>,
     /// For each column, its cells that are not numbers.
     misses: Vec<usize>,
 }
 
 impl Body {
-    pub fn new(line: usize, dialect: Dialect, width: usize) -> Self {
-        Self { dialect, line, rows: 0, totals: None, misses: vec![0; width] }
+    /// The rows that follow the text `above` them.
+    pub fn new(above: &str, dialect: Dialect, width: usize) -> Self {
+        let line = Lines::new(above, 1).at(above.len());
+        let blank = are_blank(above).last().filter(|&is_blank| is_blank).map(|_| line - 1);
+        Self { dialect, line, rows: 0, totals: None, blank, misses: vec![0; width] }
     }
 
     /// Appends the rows in `text` to `values`. At the first complex cell, all values become pairs.
     pub fn parse(&mut self, text: &str, info: &mut Info, values: &mut Vec<f64>) -> Result<()> {
+        let (first_line, first_row) = (self.line, self.rows);
+        self.read_rows(text, info, values)?;
+        let has_only_rows = text.ends_with(['\n', '\r']) && self.line - first_line == self.rows - first_row;
+        if info.channels() == 1 && info.late_note.get().is_none() && (self.blank.is_some() || !has_only_rows) {
+            self.note_blank_row(text, first_line, info);
+        }
+        Ok(())
+    }
+
+    /// A spreadsheet saves an empty cell of a lone column as a blank row, which as often only parts two blocks.
+    fn note_blank_row(&mut self, text: &str, first_line: usize, info: &Info) {
+        for (line, is_blank) in (first_line..).zip(are_blank(text)) {
+            match (is_blank, self.blank) {
+                (true, None) => self.blank = Some(line),
+                (false, Some(blank)) => {
+                    let note =
+                        format!("row {blank} is blank, and blank rows are passed over; write NaN for a missing sample");
+                    return drop(info.late_note.set(note));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn read_rows(&mut self, text: &str, info: &mut Info, values: &mut Vec<f64>) -> Result<()> {
         self.dialect.settle(text)?;
         let (Dialect { delimiter, decimal, .. }, width, before) = (self.dialect, info.channels(), values.len());
         crate::reserve(values, text.len() / 2)?;
@@ -93,6 +123,11 @@ impl Body {
         ensure!(cells.all(str::is_empty), "row {} has more than the {width} columns of the other rows", line());
         Ok(())
     }
+}
+
+/// For each line of `text`, whether it is blank.
+fn are_blank(text: &str) -> impl Iterator<Item = bool> {
+    text.split_terminator(if has_byte(text, b'\n') { '\n' } else { '\r' }).map(|line| line.trim_ascii().is_empty())
 }
 
 fn record_fault(column: &mut Column, index: usize, cell: &str, is_number: bool, line: impl FnOnce() -> usize) {

@@ -1,9 +1,10 @@
 //! Which delimiter and decimal mark a text uses.
 
 use super::number::{Decimal, is_integer};
-use super::rows::{Row, Rows};
-use anyhow::{Result, bail, ensure};
+use super::rows::{Row, Rows, has_byte};
+use anyhow::{Context, Result, bail};
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 /// The rows that are examined, unless they come to more bytes than the next limit.
 pub const START_ROWS: usize = 1000;
@@ -21,7 +22,9 @@ pub struct Dialect {
 /// The first rows, as one dialect reads them.
 struct Reading {
     dialect: Dialect,
-    rows: Vec<Row>,
+    rows: Rc<[Row]>,
+    /// The indices of the rows that have numbers.
+    data: Vec<usize>,
     /// Digits that fall in numbers.
     digits: usize,
     /// The most common count of cells in a row of numbers, and how many rows have it.
@@ -31,10 +34,12 @@ struct Reading {
 
 impl Dialect {
     /// The dialect that makes most sense of `text`, and the first rows in it.
-    pub fn detect(text: &str, stated: Option<Decimal>) -> Result<(Self, Vec<Row>)> {
+    pub fn detect(text: &str, stated: Option<Decimal>) -> Result<(Self, Rc<[Row]>)> {
         let mut readings = Vec::new();
-        for delimiter in *b"\t;|, " {
-            let rows = first_rows(text, delimiter)?;
+        // Delimiters that the text lacks all read it alike, so one stands for all. The last two have rules of their own.
+        let absent = Vec::from_iter(b"\t;|".iter().filter(|&&delimiter| !has_byte(text, delimiter)).skip(1));
+        for delimiter in b"\t;|, ".iter().filter(|delimiter| !absent.contains(delimiter)).copied() {
+            let rows: Rc<[Row]> = first_rows(text, delimiter)?.into();
             for decimal in stated.map_or(vec![Decimal::Point, Decimal::Comma], |stated| vec![stated]) {
                 readings.extend(Reading::new(Self { delimiter, decimal, is_settled: true }, rows.clone()));
             }
@@ -48,18 +53,19 @@ impl Dialect {
         }
         let most_digits = readings.iter().map(|reading| reading.digits).max();
         readings.retain(|reading| Some(reading.digits) == most_digits);
-        ensure!(!readings.is_empty(), "it holds no numbers");
         settle_commas(&mut readings, stated)?;
-        readings.sort_by_key(|reading| std::cmp::Reverse(reading.regular_rows));
-
-        let best = readings.remove(0);
+        let most_regular = readings.iter().map(|reading| reading.regular_rows).max();
+        let best = readings.iter().position(|reading| Some(reading.regular_rows) == most_regular);
+        let best = readings.remove(best.context("it holds no numbers")?);
         let is_settled = readings.iter().all(|other| other.dialect.delimiter != best.dialect.delimiter);
         Ok((Self { is_settled, ..best.dialect }, best.rows))
     }
 
     /// Takes the decimal mark from the rows in `text`, if it is not known yet and they have one.
     pub fn settle(&mut self, text: &str) -> Result<()> {
-        if self.is_settled || !(text.contains('.') || text.contains(if self.delimiter == b',' { '"' } else { ',' })) {
+        if self.is_settled
+            || !(has_byte(text, b'.') || has_byte(text, if self.delimiter == b',' { b'"' } else { b',' }))
+        {
             return Ok(());
         }
         let (mut rows, mut doubt, mut with_integers) =
@@ -135,8 +141,9 @@ fn settle_commas(readings: &mut Vec<Reading>, stated: Option<Decimal>) -> Result
 
 impl Reading {
     /// Nothing, if the dialect finds no numbers.
-    fn new(dialect: Dialect, rows: Vec<Row>) -> Option<Self> {
-        let mut reading = Self { dialect, rows, digits: 0, width: 0, regular_rows: 0 };
+    fn new(dialect: Dialect, rows: Rc<[Row]>) -> Option<Self> {
+        let data = (0..rows.len()).filter(|&index| dialect.has_numbers(&rows[index])).collect();
+        let mut reading = Self { dialect, rows, data, digits: 0, width: 0, regular_rows: 0 };
         (reading.width, reading.regular_rows) = most_common(reading.data().map(|row| row.cells().count()))?;
         // A title falls apart at its spaces, and its numbers prove nothing.
         let counted = reading.data().filter(|row| dialect.delimiter != b' ' || row.cells().count() == reading.width);
@@ -147,12 +154,12 @@ impl Reading {
 
     /// The cells in the last row above the numbers.
     fn header_width(&self) -> Option<usize> {
-        let above = self.rows.iter().take_while(|row| !self.dialect.has_numbers(row));
-        above.filter(|row| !row.is_comment()).last().map(|row| row.cells().count())
+        let above = &self.rows[..self.data[0]];
+        above.iter().rfind(|row| !row.is_comment()).map(|row| row.cells().count())
     }
 
     fn data(&self) -> impl Iterator<Item = &Row> {
-        self.rows.iter().filter(|row| self.dialect.has_numbers(row))
+        self.data.iter().map(|&index| &self.rows[index])
     }
 
     fn is_delimited(&self) -> bool {
@@ -161,9 +168,12 @@ impl Reading {
 
     /// Whether the second cells begin with too few digits to be the decimals of numbers as spread as the first ones.
     fn has_lopsided_decimals(&self) -> bool {
+        /// The first cells must take more values than this, and true decimals must look so by less than this chance.
+        const LEAST_SPREAD: usize = 16;
+        const CHANCE: f64 = 1e-6;
         let distinct = |at: usize| BTreeSet::from_iter(self.data().filter_map(|row| row.cells().nth(at)));
         let digits = BTreeSet::from_iter(distinct(1).into_iter().map(|cell| cell.bytes().next())).len();
-        distinct(0).len() > 16 && (digits as f64 / 10.0).powi(distinct(1).len() as i32) < 1e-6
+        distinct(0).len() > LEAST_SPREAD && (digits as f64 / 10.0).powi(distinct(1).len() as i32) < CHANCE
     }
 }
 

@@ -10,6 +10,8 @@ use std::collections::BTreeSet;
 
 /// What programs put for a missing value, and nobody for a column's name.
 const MISSING: [&str; 5] = ["n/a", "na", "null", "none", "?"];
+/// A column that passes this is unlike the small integer over it.
+const FAR_FROM_LABEL: f64 = 100.0;
 /// What stands in a row of units, apart from those of time and anything in brackets.
 const UNITS: &str = " - v mv uv µv μv volt volts ma hz db pa g % °c a.u. sequence hh:mm:ss.mmm";
 
@@ -103,7 +105,8 @@ impl Shape {
         let value = |row: &Row, column: usize| Some(self.dialect.decimal.parse(row.cells().nth(column)?)?.re);
         let [second, third] = [0, 1].map(|row| value(&below[row], 0).unwrap_or(f64::NAN));
         let is_time_from_zero = !has_index && (third - 2.0 * second).abs() < 0.01 * second.abs();
-        let is_far = |at: usize| below.iter().any(|row| value(row, at).is_some_and(|value| value.abs() > 100.0));
+        let is_far =
+            |at: usize| below.iter().any(|row| value(row, at).is_some_and(|value| value.abs() > FAR_FROM_LABEL));
         let is_unlike = (0..header.width()).all(is_far) || !below.iter().take(4).flat_map(Row::cells).any(is_integer);
         let is_header = has_index || header.width() > 3 || (header.width() > 1 && is_unlike);
         (labels.all(|(index, label)| label == index.to_string()) && !is_time_from_zero).then_some(is_header)

@@ -22,10 +22,13 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use dialect::{Dialect, START_BYTES, START_ROWS};
 use encoding_rs::{Decoder, WINDOWS_1252};
 use heading::Heading;
+use rows::has_byte;
 
 /// The most text that is held at once: one row, or a table whose rows are the channels.
 const MAX_HELD_BYTES: usize = 1 << 30;
 const MAX_TRANSPOSED_SAMPLES: u64 = 1 << 22;
+/// The bytes from which the encoding is told.
+const ENCODING_BYTES: usize = 1 << 13;
 /// A quote that stays open for longer is a stray one, as in `5" disk`.
 const MAX_QUOTED_BYTES: usize = 1 << 12;
 
@@ -46,7 +49,7 @@ struct Pieces {
 }
 
 pub fn open(source: Bytes, options: ReadOptions) -> Result<(Text, Info)> {
-    let (mut detector, start) = (EncodingDetector::new(Iso2022JpDetection::Deny), source.get(0, 1 << 13)?);
+    let (mut detector, start) = (EncodingDetector::new(Iso2022JpDetection::Deny), source.get(0, ENCODING_BYTES)?);
     detector.feed(&start, false);
     // The detector knows prose, and takes the two bytes of a lone `µV` for one Chinese letter.
     let is_western = start.contains(&0xB5) && start.windows(2).all(|pair| pair[0].is_ascii() || pair[1].is_ascii());
@@ -68,7 +71,8 @@ pub fn open(source: Bytes, options: ReadOptions) -> Result<(Text, Info)> {
     let columns = (0..heading.width).map(|index| name(index).map(Column::named).unwrap_or_default()).collect();
     let info = Info { columns, is_open_ended: true, notes: heading.notes, ..Info::default() };
     let start = pieces.text.len() - pieces.text[heading.body_offset..].trim_start_matches(['\r', '\n']).len();
-    let body = Body::new(rows::Lines::new(pieces.text.drain(..start).as_str(), 1).at(start), dialect, heading.width);
+    let above = String::from_iter(pieces.text.drain(..start));
+    let body = Body::new(&above, dialect, heading.width);
     Ok((Text { pieces, body, is_transposed }, info))
 }
 
@@ -103,7 +107,7 @@ impl Pieces {
         self.source.release(self.offset);
         self.text.try_reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(usize::MAX))?;
         let _ = self.decoder.decode_to_string(&bytes, &mut self.text, self.has_ended);
-        ensure!(!self.text[held..].contains('\0'), "it is not text; for raw samples pass --format f32 or the like");
+        ensure!(!has_byte(&self.text[held..], 0), "it is not text; for raw samples pass --format f32 or the like");
         Ok(())
     }
 
@@ -111,7 +115,7 @@ impl Pieces {
     fn whole_rows(&self) -> &str {
         let lines = |text: &str| text.trim_end_matches('\r').rfind(['\n', '\r']).map_or(0, |at| at + 1);
         let rows = if self.has_ended { return &self.text } else { &self.text[..lines(&self.text)] };
-        let quote = rows.contains('"').then(|| rows.rfind('"')).flatten();
+        let quote = has_byte(rows, b'"').then(|| rows.rfind('"')).flatten();
         let is_open = |&at: &usize| rows.len() - at < MAX_QUOTED_BYTES && rows.matches('"').count() % 2 == 1;
         quote.filter(is_open).map_or(rows, |at| &rows[..lines(&rows[..at])])
     }

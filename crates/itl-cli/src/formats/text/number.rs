@@ -32,7 +32,12 @@ impl Decimal {
 
     #[cold]
     fn parse_unusual(self, cell: &str) -> Option<Complex64> {
-        let may_be_number = |letter| "0123456789.,+-\u{2212}eEijm() ".contains(letter) || GROUP_MARKS.contains(&letter);
+        let may_be_number = |letter| {
+            matches!(
+                letter,
+                '0'..='9' | '.' | ',' | '+' | '-' | '\u{2212}' | 'e' | 'E' | 'i' | 'j' | 'm' | '(' | ')' | ' '
+            ) || GROUP_MARKS.contains(&letter)
+        };
         if !cell.chars().all(may_be_number) || !cell.contains(|letter: char| letter.is_ascii_digit()) {
             return None;
         }
@@ -45,9 +50,10 @@ impl Decimal {
         let (mark, thousands) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let (whole, fraction) = cell.split_once(mark).unwrap_or((&cell, "0"));
         let groups: Vec<&str> = whole.split(|letter| letter == thousands || GROUP_MARKS.contains(&letter)).collect();
-        let is_grouped = groups.len() == 1 || are_thousands(&groups);
-        let value: f64 = format!("{}.{fraction}", groups.concat()).parse().ok()?;
-        (is_grouped && !fraction.is_empty()).then_some(value.into())
+        if fraction.is_empty() || (groups.len() > 1 && !are_thousands(&groups)) {
+            return None;
+        }
+        format!("{}.{fraction}", groups.concat()).parse::<f64>().ok().map(Complex64::from)
     }
 }
 

@@ -70,6 +70,11 @@ fn trim(cell: &str) -> &str {
     ['"', '\''].into_iter().find_map(|quote| cell.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(cell)
 }
 
+/// Whether `text` has this ASCII `byte`. Without an early end the search is vectorized, and far faster than `contains`.
+pub fn has_byte(text: &str, byte: u8) -> bool {
+    text.bytes().fold(false, |found, other| found | (other == byte))
+}
+
 /// `#N/A`, `#DIV/0!`, `#NAME?` and their like in other languages.
 pub fn is_spreadsheet_error(cell: &str) -> bool {
     let is_shouted = cell.starts_with('#') && !cell.contains(|letter: char| letter.is_lowercase() || letter == ' ');

@@ -39,7 +39,7 @@ impl Table {
                 self.row += 1;
             }
             let text = if R::IS_SINGLE { digits.format(value.as_f64() as f32) } else { digits.format(value.as_f64()) };
-            self.column = (self.column + 1) % self.width;
+            self.column = if self.column + 1 == self.width { 0 } else { self.column + 1 };
             self.text.extend_from_slice(text.as_bytes());
             self.text.push(if self.column == 0 { b'\n' } else { self.delimiter });
         }
