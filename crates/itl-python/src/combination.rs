@@ -3,11 +3,13 @@
 use crate::arrays::{Any, Scalar, Table, for_dtype, matrix, object, vector};
 use crate::criteria::{Either, Recipe, Trained};
 use crate::errors::{Outcome, wrong_type};
+use crate::interrupt::{in_pieces, interruptible};
 use crate::object::{Binding, Call};
 use crate::settings::Settings;
 use itl_combination::{CancelConfig, Combination, CombinationConfig, EchoCanceller, Filter, FilterConfig, Layout};
-use itl_combination::{Criterion, Real, RobustConfig, RobustFilter, Transfer, Update};
+use itl_combination::{Cancellation, Criterion, Real, RobustConfig, RobustFilter, Transfer, Update};
 use pyo3::prelude::*;
+use std::{borrow::Cow, ops::Range};
 
 /// The residual, and whether an echo was found.
 #[pyfunction]
@@ -16,9 +18,22 @@ pub fn cancel<'py>(reference: &Any<'py>, primary: &Any<'py>, dtype: &str, settin
     for_dtype!(dtype, T => {
         let (reference, primary) = (Table::<T>::new("reference", reference)?, Table::<T>::new("primary", primary)?);
         let (references, reference, primary) = (reference.columns(), reference.values(), primary.of_width(1)?);
-        let (residual, report) = py.detach(|| itl_combination::cancel(reference, references, primary, &config))?;
+        let mut residual = Vec::with_capacity(primary.len());
+        let report = interruptible(py, primary.len(), |progress| {
+            let mut stream = Cancellation::new(reference, references, primary, &config)?;
+            let far = |frames: Range<usize>| padded(reference, frames.start * references..frames.end * references);
+            in_pieces(primary.len(), progress, |frames| stream.process(&far(frames.clone()), &primary[frames], &mut residual))?;
+            let last = far(primary.len()..primary.len() + stream.latency());
+            stream.finish(&last, &mut residual)
+        })?;
         Ok((vector(py, residual), report.echo_found))
     })
+}
+
+/// This `range` of `samples`, with zeros past their end.
+fn padded<T: Scalar>(samples: &[T], range: Range<usize>) -> Cow<'_, [T]> {
+    let sample = |at: usize| samples.get(at).copied().unwrap_or(T::ZERO);
+    samples.get(range.clone()).map_or_else(|| range.map(sample).collect(), Cow::from)
 }
 
 /// Runs a block of a stream that takes `references` inputs and one more signal, and gives one.

@@ -4,6 +4,7 @@ use crate::arrays::{Any, Scalar, Table, for_dtype, object, streams, vector};
 use crate::combination::take_update;
 use crate::criteria::{Blind, Points, Recipe, Trained};
 use crate::errors::Outcome;
+use crate::interrupt::{in_pieces, interruptible};
 use crate::object::{Binding, Call};
 use crate::settings::Settings;
 use itl_core::filter::Criterion;
@@ -49,7 +50,12 @@ pub fn equalize<'py>(
             let points = training_points(training, &constellation, 1)?;
             equalizer.train(&Vec::from_iter(points.iter().map(|point| constellation.nearest(point.convert::<T>()))))?;
         }
-        Ok((process(&mut *equalizer, samples)?, equalizer.is_locked()))
+        let (py, table) = (samples.py(), Table::<T>::new("samples", samples)?);
+        let (samples, mut symbols) = (table.of_width(1)?, Vec::with_capacity(table.rows()));
+        interruptible(py, samples.len(), |progress| {
+            in_pieces(samples.len(), progress, |frames| equalizer.process(&samples[frames], &mut symbols))
+        })?;
+        Ok((vector(py, symbols), equalizer.is_locked()))
     })
 }
 
@@ -207,7 +213,11 @@ pub fn demodulate<'py>(
         if !training.is_none() {
             receiver.train(&training_points(training, &constellation, receiver.streams())?)?;
         }
-        py.detach(|| receiver.process(samples, &mut reception).and_then(|()| receiver.flush(&mut reception)))?;
+        interruptible(py, samples.len(), |progress| {
+            let piece = |frames: std::ops::Range<usize>| &samples[frames.start * config.inputs..frames.end * config.inputs];
+            in_pieces(samples.len() / config.inputs, progress, |frames| receiver.process(piece(frames), &mut reception))?;
+            receiver.flush(&mut reception)
+        })?;
         let demapper = demap.then(|| Demapper::new(constellation, config.keying, receiver.streams())).transpose()?;
         let bits = demapper.map(|demapper| demapped(py, demapper, &reception)).transpose()?;
         let delay = reception.training_delay;

@@ -1,13 +1,14 @@
 //! `itl-core`: the estimators.
 
-use crate::arrays::{Any, Table, object};
+use crate::arrays::{Any, Table, object, vector};
 use crate::errors::{Outcome, unknown};
 use crate::interrupt::interruptible;
 use crate::object::{Binding, Call};
 use crate::settings::Settings;
-use itl_core::estimate::{self as best, Caveat, Dependence, Information};
+use crate::threads::in_parallel;
+use itl_core::estimate::{self as best, Caveat, Dependence};
 use itl_core::{
-    Accumulator, Complex32, Complex64, PermutationConfig, Samples, Width, quadratic_entropy, renyi_entropy,
+    Accumulator, Bandwidth, Complex32, Complex64, PermutationConfig, Samples, Width, quadratic_entropy, renyi_entropy,
 };
 use pyo3::prelude::*;
 
@@ -49,13 +50,23 @@ fn found(values: impl Into<Vec<f64>>, caveats: impl IntoIterator<Item = Caveat>)
 
 /// The estimate of this `name` on `variables`, each an array and the name of its type.
 #[pyfunction]
-pub fn estimate(py: Python, name: &str, variables: Vec<(Any, String)>, settings: &str) -> Outcome<Found> {
+pub fn estimate<'py>(
+    py: Python<'py>,
+    name: &str,
+    variables: Vec<(Any, String)>,
+    settings: &str,
+) -> Outcome<(Any<'py>, Vec<String>)> {
     let variables: Vec<_> =
         variables.iter().map(|(values, dtype)| Variable::new(values, dtype)).collect::<Outcome<_>>()?;
     let samples: Vec<_> = variables.iter().map(Variable::samples).collect::<Result<_, _>>()?;
-    let (mut settings, size) = (Settings::parse(settings)?, samples.iter().map(|x| x.len() * x.dimension()).sum());
+    let (values, caveats) = compute(py, name, &samples, Settings::parse(settings)?)?;
+    Ok((vector(py, values), caveats))
+}
+
+fn compute(py: Python, name: &str, samples: &[Samples], mut settings: Settings) -> Outcome<Found> {
+    let size = samples.iter().map(|x| x.len() * x.dimension()).sum();
     let width = settings.take::<Option<f64>>("bandwidth")?.map(Width::parzen).transpose()?;
-    match (name, &samples[..], width) {
+    match (name, samples, width) {
         ("entropy", &[x], None) => {
             let order = settings.take("order")?;
             let entropy = interruptible(py, size, |progress| best::entropy_with_progress(x, order, progress))?;
@@ -64,37 +75,75 @@ pub fn estimate(py: Python, name: &str, variables: Vec<(Any, String)>, settings:
         ("entropy", &[x], Some(width)) => {
             let order = settings.take("order")?;
             let of_order = || if order == 2.0 { quadratic_entropy(x, width) } else { renyi_entropy(x, order, width) };
-            Ok(found([py.detach(of_order)?], None))
+            Ok(found([in_parallel(py, of_order)?], None))
         }
         ("information_potential", &[x], Some(width)) => {
-            Ok(found([py.detach(|| itl_core::information_potential(x, width))?], None))
+            Ok(found([in_parallel(py, || itl_core::information_potential(x, width))?], None))
         }
-        ("density", &[x, at], Some(width)) => Ok(found(py.detach(|| itl_core::density(x, at, width))?, None)),
-        ("correntropy", &[x, y], Some(width)) => Ok(found([py.detach(|| itl_core::correntropy(x, y, width))?], None)),
+        ("density", &[x, at], Some(width)) => Ok(found(in_parallel(py, || itl_core::density(x, at, width))?, None)),
+        ("correntropy", &[x, y], Some(width)) => {
+            Ok(found([in_parallel(py, || itl_core::correntropy(x, y, width))?], None))
+        }
         ("divergence", &[x, y], None) => {
             let all = interruptible(py, size, |progress| best::divergence_with_progress(x, y, progress))?;
             Ok(found([all.kullback_leibler, all.cauchy_schwarz, all.euclidean], all.caveat))
         }
+        ("divergence", &[x, y], Some(width)) => {
+            let both = in_parallel(py, || itl_core::divergence(x, y, width))?;
+            Ok(found([both.cauchy_schwarz, both.euclidean], None))
+        }
+        ("quadratic_mutual_information", &[x, y], Some(width)) => {
+            let other = Width::parzen(settings.take("y_bandwidth")?)?;
+            let both = in_parallel(py, || itl_core::mutual_information(x, y, width, other))?;
+            Ok(found([both.cauchy_schwarz, both.euclidean], None))
+        }
+        ("bandwidth", &[x], None) => {
+            let rule = take_rule(&mut settings)?;
+            Ok(found([in_parallel(py, || rule.select(x))?.as_parzen()], None))
+        }
         ("two_sample_test", &[x, y], None) => {
             let config = permutations(&mut settings)?;
-            Ok(found([py.detach(|| best::two_sample_test(x, y, config))?], None))
+            Ok(found([in_parallel(py, || best::two_sample_test(x, y, config))?], None))
         }
-        ("mutual_information", &[x, y], None) => information(py, || best::mutual_information(x, y)),
-        ("mutual_information", &[x, y, given], None) => {
-            information(py, || best::conditional_mutual_information(x, y, given))
+        ("mutual_information", &[x, y, ref given @ ..], None) => {
+            mutual_information(py, size, [x, y], given.first().copied())
         }
         ("transfer_entropy", &[source, target], None) => {
             let lag = settings.take("lag")?;
-            information(py, || best::transfer_entropy(source, target, lag))
+            let information = in_parallel(py, || best::transfer_entropy(source, target, lag))?;
+            Ok(found([information.value], information.caveat))
         }
-        ("dependence", _, None) => dependence(py, &samples, size, settings),
+        ("dependence", _, None) => dependence(py, samples, size, settings),
         _ => Err(unknown("estimate", name)),
     }
 }
 
-fn information(py: Python, estimate: impl FnOnce() -> itl_core::Result<Information> + Send) -> Outcome<Found> {
-    let information = py.detach(estimate)?;
+fn mutual_information(py: Python, size: usize, [x, y]: [Samples; 2], given: Option<Samples>) -> Outcome<Found> {
+    let untested = PermutationConfig { permutations: 0, ..Default::default() };
+    // Only the matrix reports its progress, and only the functions of a pair say which of the two they refuse.
+    let information = interruptible(py, size, |progress| {
+        match (best::dependence_matrix(&[x, y], given, untested, progress), given) {
+            (Ok(matrix), _) => Ok(matrix[0][1].information),
+            (Err(_), None) => best::mutual_information(x, y),
+            (Err(_), Some(given)) => best::conditional_mutual_information(x, y, given),
+        }
+    })?;
     Ok(found([information.value], information.caveat))
+}
+
+fn take_rule(settings: &mut Settings) -> Outcome<Bandwidth> {
+    Ok(match settings.take::<Option<String>>("rule")?.as_deref() {
+        None => Bandwidth::default(),
+        Some("robust") => Bandwidth::Robust,
+        Some("silverman") => Bandwidth::Silverman,
+        Some("scott") => Bandwidth::Scott,
+        Some("cross-validation") => Bandwidth::CrossValidation,
+        Some(other) => {
+            return Err(
+                itl_core::Error::parameter("rule", other, "robust, silverman, scott or cross-validation").into()
+            );
+        }
+    })
 }
 
 fn permutations(settings: &mut Settings) -> Outcome<PermutationConfig> {
@@ -126,7 +175,7 @@ impl Binding for Accumulator {
             "process" => {
                 let variable = Variable::new(call.first, &call.second.extract::<String>()?)?;
                 let samples = variable.samples()?;
-                call.done(call.py.detach(|| self.process(samples))?)
+                call.done(in_parallel(call.py, || self.process(samples))?)
             }
             "quadratic_entropy" => object(call.py, self.quadratic_entropy()?),
             "information_potential" => object(call.py, self.information_potential()?),

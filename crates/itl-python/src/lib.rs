@@ -15,6 +15,7 @@ mod object;
 mod separation;
 mod settings;
 mod simulation;
+mod threads;
 
 use arrays::for_dtype;
 use criteria::{Blind, Either, Trained};

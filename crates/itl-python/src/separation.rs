@@ -5,6 +5,7 @@ use crate::errors::{Outcome, wrong_value};
 use crate::interrupt::interruptible;
 use crate::object::{Binding, Call, Object};
 use crate::settings::Settings;
+use crate::threads::in_parallel;
 use itl_bss::{AdaptiveWhitening, Algorithm, DMatrix, DualGradient, Ica, Method, NaturalGradient, OnlineIca, Progress};
 use itl_bss::{Rule, Separation, Separator, Signals, Status, StochasticGradient};
 use itl_core::saved::Storable;
@@ -16,6 +17,7 @@ use std::ops::ControlFlow;
 #[derive(Default, Deserialize)]
 struct Notes {
     rate: Option<f64>,
+    high_pass: Option<f64>,
     #[serde(default)]
     left_out: Vec<[usize; 2]>,
 }
@@ -35,7 +37,8 @@ fn with_signals<T: Scalar, Output>(
         Signals::from_interleaved(table.values(), table.columns())?
     };
     let left_out = notes.left_out.into_iter().map(|[start, end]| start..end);
-    work(&signals.with_rate(notes.rate)?.leaving_out_missing().leaving_out(left_out)?)
+    let signals = signals.with_rate(notes.rate)?.leaving_out_missing().leaving_out(left_out)?;
+    work(&notes.high_pass.into_iter().try_fold(signals, Signals::with_high_pass)?)
 }
 
 /// Fits a separation to `recording`. Only an instantaneous one takes `ica`'s settings, or an unmixing to `start` from.
@@ -85,7 +88,7 @@ impl<T: Scalar> Binding for Separation<T> {
         let (py, model) = (call.py, &*self);
         let applied = |apply: &(dyn Fn(&Signals<T>) -> itl_core::Result<Signals<'static, T>> + Sync)| {
             with_signals(call.first, Notes::default(), |signals| {
-                let output = py.detach(|| apply(signals))?;
+                let output = in_parallel(py, || apply(signals))?;
                 let channels = output.into_channels().into_iter().map(|channel| vector(py, channel));
                 Ok(py.import("numpy")?.call_method1("array", (Vec::from_iter(channels),))?.getattr("T")?)
             })
@@ -98,12 +101,15 @@ impl<T: Scalar> Binding for Separation<T> {
             }
             ("sources_like", _) => with_signals(call.first, Notes::default(), |signals| {
                 with_signals(call.second, Notes::default(), |references| {
-                    object(py, py.detach(|| model.likeness(signals, references))?.matches())
+                    object(py, in_parallel(py, || model.likeness(signals, references))?.matches())
                 })
             }),
             ("doubts", _) => {
                 with_signals(call.first, serde_json::from_str(&call.second.extract::<String>()?)?, |signals| {
-                    object(py, Vec::from_iter(py.detach(|| model.doubts(signals))?.iter().map(ToString::to_string)))
+                    object(
+                        py,
+                        Vec::from_iter(in_parallel(py, || model.doubts(signals))?.iter().map(ToString::to_string)),
+                    )
                 })
             }
             ("status", _) => object(py, (model.status() == Status::Converged, model.status().to_string())),

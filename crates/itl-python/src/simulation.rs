@@ -80,13 +80,17 @@ pub fn stable<'py>(function: &str, points: &Any<'py>, settings: &str) -> Outcome
     Ok(vector(py, py.detach(|| evaluate(&law, points))?))
 }
 
-/// Alpha, beta, the scale and the location, whether the fit converged, and whether the law describes the noise.
+/// Alpha, beta, the scale and the location, then whether the fit converged, the noise is above its rounding, and the
+/// law describes it.
 #[pyfunction]
-pub fn fit(noise: &Any, settings: &str) -> Outcome<([f64; 4], bool, bool)> {
+pub fn fit(noise: &Any, settings: &str) -> Outcome<([f64; 4], [bool; 3])> {
     let (form, table) = (take_form(&mut Settings::parse(settings)?)?, Table::<f64>::new("the noise", noise)?);
     let samples = table.of_width(1)?;
     let fit = noise.py().detach(|| Stable::fit(samples, form))?;
-    Ok(([fit.law.alpha(), fit.law.beta(), fit.law.scale(), fit.law.location()], fit.converged, fit.is_close()))
+    Ok((
+        [fit.law.alpha(), fit.law.beta(), fit.law.scale(), fit.law.location()],
+        [fit.converged, fit.is_resolved(), fit.is_close()],
+    ))
 }
 
 /// `signal` through a channel of these `taps`. Only a complex one has the other impairments.

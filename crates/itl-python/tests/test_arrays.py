@@ -1,11 +1,9 @@
 """Arrays as people have them, and calls that are wrong."""
 
+import multiprocessing
 import os
-import signal
 import subprocess
 import sys
-import threading
-import time
 import tracemalloc
 
 import itl
@@ -83,6 +81,10 @@ WRONG = [
     (lambda: itl.entropy(MIXED, order=float("nan")), ValueError, "order"),
     (lambda: itl.entropy(MIXED, order="two"), TypeError, "order"),
     (lambda: itl.mutual_information(MIXED[:, 0], MIXED[:9, 1]), ValueError, "length"),
+    (lambda: itl.mutual_information([1, 2] * 50, [1, np.nan] * 50), ValueError, "^y is NaN"),
+    (lambda: itl.divergence(MIXED, MIXED, bandwidth=1), ValueError, "cauchy_schwarz"),
+    (lambda: itl.bandwidth(MIXED, "magic"), ValueError, "silverman"),
+    (lambda: itl.separate(MIXED, high_pass=1), ValueError, "rate"),
     (lambda: itl.separate(MIXED, method="magic"), ValueError, "fastica"),
     (lambda: itl.separate(np.zeros((0, 2), order="F")), ValueError, "samples"),
     (lambda: itl.separate(MIXED, components=-1), ValueError, "components"),
@@ -119,16 +121,45 @@ def test_a_doubtful_result_warns():
         itl.separate(MIXED, method="picard", max_iterations=1)
 
 
+# Each takes several seconds at the least. Gaussian sources never converge.
+LONG = [
+    "itl.ICA(method='fastica', max_iter=10**6, tol=1e-300).fit(noise.reshape(-1, 16))",
+    "itl.mutual_information(*noise.reshape(2, -1, 5))",
+    "itl.cancel(*noise.reshape(2, -1), method='rls', taps=256)",
+    "itl.equalize(noise, 'bpsk', method='lms', taps=65_536)",
+]
+# A call that is not stopped raises the exception too, once it has ended. So the time is what shows it.
+INTERRUPTED = """
+import os, signal, threading, time, itl, numpy
+from itl import ICA
+signal.signal(signal.SIGINT, signal.default_int_handler)
+noise, start = numpy.random.default_rng(1).normal(size=1_280_000), time.process_time()
+threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    {call}
+except KeyboardInterrupt:
+    print(time.process_time() - start)
+"""
+
+
 @pytest.mark.skipif(os.name != "posix", reason="it sends itself a signal")
-def test_other_threads_run_and_ctrl_c_stops_a_long_fit():
-    # Gaussian sources never converge, so only the signal ends this fit.
-    endless = itl.ICA(method="fastica", max_iter=10**6, tol=1e-300)
-    data = np.random.default_rng(1).normal(size=(50_000, 16))
-    threading.Thread(target=lambda: (time.sleep(0.3), os.kill(os.getpid(), signal.SIGINT))).start()
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt):
-        endless.fit(data)
-    signal.signal(signal.SIGINT, previous)
+@pytest.mark.parametrize("call", LONG)
+def test_other_threads_run_and_ctrl_c_stops_a_long_call(call):
+    one_thread = {**os.environ, "RAYON_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    seconds = subprocess.check_output([sys.executable, "-c", INTERRUPTED.format(call=call)], env=one_thread)
+    assert float(seconds) < 2
+
+
+def parallel_results():
+    return itl.mutual_information(*np.tile(MIXED, (10, 1)).T), itl.separate(np.tile(MIXED, (50, 1)))[0, 0]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning", "ignore::itl.ResultWarning")
+def test_a_forked_child_has_threads_of_its_own():
+    expected = parallel_results()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(parallel_results).get(timeout=60) == expected
 
 
 def test_only_numpy_is_imported():

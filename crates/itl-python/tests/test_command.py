@@ -19,6 +19,11 @@ def test_estimators(command, tmp_path):
         found["kullback_leibler"],
         found["p_value"],
     )
+    found = command("divergence x.npy y.npy --bandwidth 0.3")
+    assert itl.divergence(x, 1.5 * y, "euclidean", bandwidth=0.3) == found["euclidean"]
+    assert itl.bandwidth(x, "scott") == command("entropy x.npy --bandwidth scott")["bandwidth"]
+    found = command("dependence table.npy --bandwidth 0.3 --permutations 0")
+    assert itl.quadratic_mutual_information(z, x, (0.3, 0.3)) == found["mutual_information"][2][0]
     found = command("dependence table.npy")
     assert_array_equal(itl.dependence(table), [found["mutual_information"], found["p_value"]])
     assert itl.mutual_information(x, table[:, 1]) == found["mutual_information"][0][1]
@@ -70,3 +75,8 @@ def test_cancellation(command, tmp_path, suppress):
     command("cancel mic.reference.npy mic.npy -o clean.npy --rate 16000" + " --suppress" * suppress)
     reference, primary, clean = (np.load(tmp_path / name) for name in ("mic.reference.npy", "mic.npy", "clean.npy"))
     assert_array_equal(itl.cancel(reference, primary, 16000, suppress=suppress), clean)
+    np.save(tmp_path / "short.npy", reference[:45_000])
+    command("cancel short.npy mic.npy -o clean.npy --rate 16000" + " --suppress" * suppress)
+    assert_array_equal(
+        itl.cancel(reference[:45_000], primary, 16000, suppress=suppress), np.load(tmp_path / "clean.npy")
+    )

@@ -5,6 +5,8 @@ Rows are samples and columns are channels. Each function has the defaults of the
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as _np
+
 from . import _native, criteria, sim
 from ._constellation import Constellation, points
 from ._convert import ResultWarning
@@ -12,6 +14,7 @@ from ._equalizers import BlindEqualizer, Equalizer, MimoEqualizer, Score, score
 from ._estimators import (
     Accumulator,
     Dependence,
+    bandwidth,
     correntropy,
     density,
     dependence,
@@ -19,6 +22,7 @@ from ._estimators import (
     entropy,
     information_potential,
     mutual_information,
+    quadratic_mutual_information,
     transfer_entropy,
     two_sample_test,
 )
@@ -42,6 +46,10 @@ else:
         return ICA
 
 
+# Until glibc has seen a block of this size freed, it gives the estimators' memory back to the system after each call, and
+# the page faults of the next one cost a fifth of its time. The block is never touched.
+_np.empty(1 << 23, _np.uint8)
+
 __version__ = _native.VERSION
 
 __all__ = [
@@ -62,6 +70,7 @@ __all__ = [
     "RobustFilter",
     "Score",
     "Separation",
+    "bandwidth",
     "cancel",
     "correntropy",
     "criteria",
@@ -75,6 +84,7 @@ __all__ = [
     "information_potential",
     "mutual_information",
     "points",
+    "quadratic_mutual_information",
     "score",
     "separate",
     "sim",

@@ -9,11 +9,19 @@ from . import _native
 from ._convert import Array, settings, typed, warn
 from ._stream import Stream
 
+_QUADRATIC = ["cauchy_schwarz", "euclidean"]
 
-def _estimate(name: str, variables: list[tuple[Array, str]], **given: object) -> list[float]:
+
+def _estimate(name: str, variables: list[tuple[Array, str]], **given: object) -> Array:
     values, caveats = _native.estimate(name, variables, settings(**given))
     warn(caveats, stacklevel=4)
     return values
+
+
+def _place(kind: str, kinds: list[str]) -> int:
+    if kind not in kinds:
+        raise ValueError(f"kind is {kind!r}, but must be one of {', '.join(kinds)}")
+    return kinds.index(kind)
 
 
 def _coded(name: str, values: Any) -> tuple[Array, str]:
@@ -38,7 +46,7 @@ def entropy(x: ArrayLike, order: float = 2, *, bandwidth: float | None = None) -
     >>> round(itl.entropy(x, order=1), 1)
     1.4
     """
-    return _estimate("entropy", [typed("x", x)], order=order, bandwidth=bandwidth)[0]
+    return float(_estimate("entropy", [typed("x", x)], order=order, bandwidth=bandwidth)[0])
 
 
 def mutual_information(x: ArrayLike, y: ArrayLike, given: ArrayLike | None = None) -> float:
@@ -49,7 +57,7 @@ def mutual_information(x: ArrayLike, y: ArrayLike, given: ArrayLike | None = Non
     0.7
     """
     variables = [_coded("x", x), _coded("y", y)] + ([] if given is None else [_coded("given", given)])
-    return _estimate("mutual_information", variables)[0]
+    return float(_estimate("mutual_information", variables)[0])
 
 
 def transfer_entropy(source: ArrayLike, target: ArrayLike, lag: int = 1) -> float:
@@ -59,22 +67,26 @@ def transfer_entropy(source: ArrayLike, target: ArrayLike, lag: int = 1) -> floa
     >>> itl.transfer_entropy(x, np.roll(x, 1) + noise) > 0.3
     True
     """
-    return _estimate("transfer_entropy", [_coded("source", source), _coded("target", target)], lag=lag)[0]
+    return float(_estimate("transfer_entropy", [_coded("source", source), _coded("target", target)], lag=lag)[0])
 
 
 def divergence(
-    x: ArrayLike, y: ArrayLike, kind: Literal["kullback_leibler", "cauchy_schwarz", "euclidean"] = "kullback_leibler"
+    x: ArrayLike,
+    y: ArrayLike,
+    kind: Literal["kullback_leibler", "cauchy_schwarz", "euclidean"] = "kullback_leibler",
+    *,
+    bandwidth: float | None = None,
 ) -> float:
     """How far the law of `x` is from that of `y`.
+
+    With a `bandwidth` it is that of their Parzen densities, for the two quadratic kinds only.
 
     >>> x, y = np.random.default_rng(0).normal(size=(2, 10_000))
     >>> round(itl.divergence(x, y + 1), 1)
     0.5
     """
-    kinds = ["kullback_leibler", "cauchy_schwarz", "euclidean"]
-    if kind not in kinds:
-        raise ValueError(f"kind is {kind!r}, but must be one of {', '.join(kinds)}")
-    return _estimate("divergence", [typed("x", x), typed("y", y)])[kinds.index(kind)]
+    place = _place(kind, (["kullback_leibler"] if bandwidth is None else []) + _QUADRATIC)
+    return float(_estimate("divergence", [typed("x", x), typed("y", y)], bandwidth=bandwidth)[place])
 
 
 def two_sample_test(x: ArrayLike, y: ArrayLike, *, permutations: int | None = None, seed: int | None = None) -> float:
@@ -84,7 +96,7 @@ def two_sample_test(x: ArrayLike, y: ArrayLike, *, permutations: int | None = No
     >>> itl.two_sample_test(x, 2 * y) < 0.01
     True
     """
-    return _estimate("two_sample_test", [typed("x", x), typed("y", y)], permutations=permutations, seed=seed)[0]
+    return float(_estimate("two_sample_test", [typed("x", x), typed("y", y)], permutations=permutations, seed=seed)[0])
 
 
 class Dependence(NamedTuple):
@@ -122,13 +134,41 @@ def dependence(
     return Dependence(pairs[..., 0], None if permutations == 0 else pairs[..., 1])
 
 
+def bandwidth(x: ArrayLike, rule: Literal["robust", "silverman", "scott", "cross-validation"] | None = None) -> float:
+    """A Parzen width for `x`, by default by the rule that outliers and ties do not move.
+
+    >>> x = np.random.default_rng(0).normal(size=1000)
+    >>> round(itl.bandwidth(np.append(x, 1e6)) / itl.bandwidth(x), 1)
+    1.0
+    """
+    return float(_estimate("bandwidth", [typed("x", x)], rule=rule)[0])
+
+
+def quadratic_mutual_information(
+    x: ArrayLike,
+    y: ArrayLike,
+    bandwidths: tuple[float, float],
+    kind: Literal["cauchy_schwarz", "euclidean"] = "cauchy_schwarz",
+) -> float:
+    """The divergence of the joint Parzen density from the product of its margins, at a width for `x` and one for `y`.
+
+    >>> x, y = np.random.default_rng(0).normal(size=(2, 2000))
+    >>> dependent, independent = (itl.quadratic_mutual_information(x, z, (0.3, 0.3)) for z in (x * x, y))
+    >>> dependent > 10 * independent
+    True
+    """
+    place, (first, second) = _place(kind, _QUADRATIC), bandwidths
+    variables = [typed("x", x), typed("y", y)]
+    return float(_estimate("quadratic_mutual_information", variables, bandwidth=first, y_bandwidth=second)[place])
+
+
 def information_potential(x: ArrayLike, bandwidth: float) -> float:
     """The integral of the squared Parzen density, in linear time.
 
     >>> round(itl.information_potential([0.0, 0.0], bandwidth=1), 3)
     0.282
     """
-    return _estimate("information_potential", [typed("x", x)], bandwidth=bandwidth)[0]
+    return float(_estimate("information_potential", [typed("x", x)], bandwidth=bandwidth)[0])
 
 
 def density(x: ArrayLike, at: ArrayLike, bandwidth: float) -> Array:
@@ -137,7 +177,7 @@ def density(x: ArrayLike, at: ArrayLike, bandwidth: float) -> Array:
     >>> itl.density([0.0, 0.0], [0.0], bandwidth=1).round(3)
     array([0.399])
     """
-    return np.array(_estimate("density", [typed("x", x), typed("at", at)], bandwidth=bandwidth))
+    return _estimate("density", [typed("x", x), typed("at", at)], bandwidth=bandwidth)
 
 
 def correntropy(x: ArrayLike, y: ArrayLike, bandwidth: float) -> float:
@@ -146,7 +186,7 @@ def correntropy(x: ArrayLike, y: ArrayLike, bandwidth: float) -> float:
     >>> itl.correntropy([1, 2, 3], [1, 2, 1e6], bandwidth=1) > itl.correntropy([1, 2, 3], [3, 4, 5], bandwidth=1)
     True
     """
-    return _estimate("correntropy", [typed("x", x), typed("y", y)], bandwidth=bandwidth)[0]
+    return float(_estimate("correntropy", [typed("x", x), typed("y", y)], bandwidth=bandwidth)[0])
 
 
 class Accumulator(Stream):

@@ -16,7 +16,8 @@ class Separation(Saved):
     """A fitted separation, which can be applied to more of the recording, and pickled.
 
     `method` is entropy, fastica, picard, infomax, jade or convolutive. By default it is the one that suits the
-    recording, which for audio needs the `rate`. The fit leaves out the ranges of samples in `left_out`.
+    recording, which for audio needs the `rate`. The fit leaves out the ranges of samples in `left_out`, and
+    what lies below `high_pass` Hz. By default that is 1 Hz for entropy if drift is strong, and 0 takes all.
 
     >>> sources = np.random.default_rng(0).laplace(size=(5000, 2))
     >>> recording = sources @ [[1, 0.6], [0.5, 1]]
@@ -37,8 +38,9 @@ class Separation(Saved):
         components: int | None = None,
         max_iterations: int | None = None,
         left_out: Sequence[tuple[int, int]] = (),
+        high_pass: float | None = None,
     ) -> None:
-        notes = {"rate": rate, "left_out": left_out}
+        notes = {"rate": rate, "high_pass": high_pass, "left_out": left_out}
         recording = self._fit(
             recording, None, notes=notes, method=method, components=components, max_iterations=max_iterations
         )

@@ -138,9 +138,10 @@ def fit(noise: ArrayLike, form: Form = "s0") -> Stable:
     noise = numbers("the noise", noise)
     if noise.dtype.kind == "c" and noise.ndim == 1:
         noise = np.ascontiguousarray(noise).view(noise.real.dtype)
-    (alpha, beta, scale, location), is_converged, is_close = _native.fit(noise, settings(form=form))
+    (alpha, beta, scale, location), (is_converged, is_resolved, is_close) = _native.fit(noise, settings(form=form))
     warn([] if is_converged else ["the search did not end at a maximum of the likelihood"])
-    warn([] if is_close else ["no stable law describes this noise well"])
+    warn([] if is_resolved else ["the noise is smaller than its rounding step, which biases the fit"])
+    warn([] if is_close or not is_resolved else ["no stable law describes this noise well"])
     return Stable(alpha, beta, scale, location, form)
 
 
