@@ -63,7 +63,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
-fn write<T: Sample>(path: &Path, channels: usize, samples: &[T]) -> Result<()> {
+pub fn write<T: Sample>(path: &Path, channels: usize, samples: &[T]) -> Result<()> {
     let (columns, frames) = (vec![Column::default(); channels], samples.len() / channels);
     let is_single = size_of::<T::Real>() == 4;
     let info = Info { columns, frames, is_complex: T::IS_COMPLEX, is_single, rate: Some(1024.0), ..Info::default() };

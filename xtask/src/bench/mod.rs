@@ -7,6 +7,7 @@ pub mod peers;
 mod summary;
 mod tables;
 
+mod command;
 mod echo;
 mod equalizers;
 mod estimators;
@@ -14,6 +15,7 @@ mod files;
 mod filters;
 mod python;
 mod receiver;
+mod scenes;
 mod separation;
 mod simulation;
 
@@ -68,6 +70,7 @@ enum Area {
     Echo,
     Simulation,
     Files,
+    Command,
     Python,
 }
 
@@ -155,6 +158,7 @@ pub fn run(args: Args) -> Result<()> {
             Area::Echo => echo::run(&mut bench),
             Area::Simulation => simulation::run(&mut bench),
             Area::Files => files::run(&mut bench),
+            Area::Command => command::run(&mut bench),
             Area::Python => python::run(&mut bench),
         }?;
         benches.push(bench);

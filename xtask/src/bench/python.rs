@@ -1,13 +1,14 @@
 //! Calls from Python, beside the peers there and the same calls in Rust. The settings are those of `package.py`.
 
-use super::peers::{Potential, Unmixing, from_python};
+use super::peers::{Potential, from_python, gsl_stable};
+use super::scenes::{Echo, Link, Mixture, Pairs, TWICE, normal};
 use super::{Bench, case::BUDGET, clock::best_of};
-use crate::statistics::decibels;
+use crate::statistics::{decibels, median};
 use anyhow::Result;
-use itl_bss::{DMatrix, Ica, Method, Signals, amari_index};
+use itl_bss::{Ica, Method, Signals};
 use itl_combination::single;
-use itl_core::{Width, estimate, information_potential};
-use itl_sim::{Channel, Density, Gaussian, Source, mixing, paths, trial_rng};
+use itl_core::{Complex32, Width, estimate, information_potential};
+use itl_sim::{Channel, Gaussian, Source, mixing, paths, trial_rng};
 
 const TAPS: usize = 64;
 const STEP: f64 = 0.5;
@@ -20,7 +21,6 @@ const SHARE_OF_RUST: f64 = 1.0 / 1.1;
 const OVERHEAD: f64 = 2e-6;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
-    let normal = |count, trial| Gaussian::default().draw::<f64>(count, &mut trial_rng(1, trial));
     bench.case("Potential from Python, 1000000 samples", |case| {
         let points = normal(1_000_000, 0)?;
         let found = case.time_by(from_python("itl", "potential", &points, 1))?;
@@ -28,30 +28,64 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             case.against_own(RUST, SHARE_OF_RUST, || Ok(information_potential(&points, Width::parzen(BANDWIDTH)?)?))?;
         let error = |found: &f64| Ok((found / exact - 1.0).abs());
         case.accuracy("relative error", error(&found[0])?);
-        case.against(Potential { points: &points, dimensions: 1, bandwidth: BANDWIDTH }.kdepy(1024), 2.0, error)
+        case.against(Potential { points: &points, dimensions: 1, bandwidth: BANDWIDTH }.kdepy(1024), TWICE, error)
     })?;
     bench.case("Shannon's mutual information from Python, 100000 pairs", |case| {
-        let (x, noise) = (normal(100_000, 0)?, normal(100_000, 1)?);
-        let y = Vec::from_iter(x.iter().zip(noise).map(|(x, noise)| 0.6 * x + 0.8 * noise));
-        let table = mixing::interleave(&[x.clone(), y.clone()])?;
-        let error = |found: &Vec<f64>| Ok((found[0] + 0.8_f64.ln()).abs());
-        let found = case.time_by(from_python("itl", "information", &table, 2))?;
-        case.accuracy("error, nats", error(&found)?);
-        case.against_own(RUST, SHARE_OF_RUST, || Ok(estimate::mutual_information(&x, &y)?))?;
-        case.against(from_python("scikit-learn", "sklearn-information", &table, 2), 2.0, error)
+        let pairs = Pairs::draw(100_000)?;
+        let found = case.time_by(from_python("itl", "information", &mixing::interleave(&pairs.0)?, 2))?;
+        case.against_own(RUST, SHARE_OF_RUST, || Ok(estimate::mutual_information(&pairs.0[0], &pairs.0[1])?))?;
+        pairs.compare(case, found[0])
     })?;
-    bench.case("FastICA from Python, 32 × 100000", |case| {
-        let mut rng = trial_rng(1, 0);
-        let sources = (0..32).map(|_| Density::random(&mut rng).draw(100_000, &mut rng));
-        let (sources, matrix) = (sources.collect::<Result<Vec<_>, _>>()?, mixing::with_condition(32, 3.0, &mut rng)?);
-        let channels: Vec<Vec<f64>> = mixing::mix(&matrix, &sources)?;
-        let (frames, error) = (mixing::interleave(&channels)?, |found: &DMatrix<f64>| Ok(amari_index(found, &matrix)?));
-        let found = case.time_by(from_python("itl", "ica", &frames, 32))?;
-        case.accuracy("Amari index", error(&DMatrix::from_row_slice(32, 32, &found))?);
-        let ica = Ica { method: Method::FastIca(Default::default()), ..Default::default() };
-        case.against_own(RUST, SHARE_OF_RUST, || Ok(ica.fit(&Signals::from_interleaved(&frames, 32)?)?))?;
-        case.against(Unmixing(&channels).scikit_learn(), 2.0, error)
+    for (name, job) in [("FastICA", "fastica"), ("Default separation", "entropy")] {
+        bench.case(format!("{name} from Python, {} × {}", Mixture::CHANNELS, Mixture::SAMPLES), |case| {
+            let mixture = Mixture::draw()?;
+            let found = case.time_by(from_python("itl", job, &mixture.frames, Mixture::CHANNELS))?;
+            if job == "fastica" {
+                let ica = Ica { method: Method::FastIca(Default::default()), ..Default::default() };
+                let signals = || Signals::from_interleaved(&mixture.frames, Mixture::CHANNELS);
+                case.against_own(RUST, SHARE_OF_RUST, || Ok(ica.fit(&signals()?)?))?;
+            }
+            mixture.compare(case, &found)
+        })?;
+    }
+    radio(bench)?;
+    bench.case("EchoCanceller from Python, 16 kHz, in frames of 10 ms", |case| {
+        let echo = Echo::draw()?;
+        let table = Vec::from_iter(
+            echo.loudspeaker.iter().zip(&echo.microphone).flat_map(|(&far, &near)| [far, near].map(f64::from)),
+        );
+        let output = case.time_by(from_python("itl", "echo", &table, 2))?;
+        echo.compare(case, output.into_iter().map(|sample| sample as f32).collect())
     })?;
+    bench.case("Stable draws from Python, alpha 1.5", |case| {
+        let typical = |draws: &Vec<f64>| Ok(median(draws.iter().map(|draw| draw.abs())));
+        let draws = case.time_by(from_python("itl", "stable", &[1.5], 1))?;
+        case.items(draws.len());
+        case.accuracy("median magnitude", typical(&draws)?);
+        case.against(gsl_stable(1.5, 0.0, draws.len()), TWICE, typical)
+    })?;
+    nlms(bench)
+}
+
+fn radio(bench: &mut Bench) -> Result<()> {
+    let table =
+        |link: &Link| Vec::from_iter(link.received.iter().flat_map(|sample| [sample.re, sample.im].map(f64::from)));
+    let symbols = |parts: Vec<f64>| {
+        Vec::from_iter(parts.as_chunks().0.iter().map(|&[re, im]| Complex32::new(re as f32, im as f32)))
+    };
+    bench.case("CMA from Python, 32 taps", |case| {
+        let link = Link::synchronized(200_000)?;
+        let found = case.time_by(from_python("itl", "cma", &table(&link), 2))?;
+        link.compare_cma(case, 32, &symbols(found))
+    })?;
+    bench.case("Receiver from Python, QPSK at 2 samples a symbol, symbols", |case| {
+        let link = Link::on_air(200_000)?;
+        let found = case.time_by(from_python("itl", "receiver", &table(&link), 2))?;
+        link.compare_receiver(case, &symbols(found))
+    })
+}
+
+fn nlms(bench: &mut Bench) -> Result<()> {
     for (job, block, blocks) in [("nlms", 1000 * BLOCK, 1), ("nlms-blocks", BLOCK, 1000)] {
         bench.case(format!("NLMS from Python, {TAPS} taps, in blocks of {block}"), |case| {
             let (input, path) = (normal(block * blocks, 0)?, paths::echo::<f64>(TAPS, &mut trial_rng(1, 1))?);
@@ -72,7 +106,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             } else {
                 case.against_own(RUST, SHARE_OF_RUST, in_rust)?;
             }
-            case.against(from_python("padasip", "padasip-nlms", &table, 2), 2.0, error)
+            case.against(from_python("padasip", "padasip-nlms", &table, 2), TWICE, error)
         })?;
     }
     Ok(())
