@@ -16,6 +16,10 @@ pub const LENGTHS: [usize; 5] = [100, 200, 500, SAMPLES, 2000];
 pub const USUAL: usize = 3;
 /// The second is Silverman's.
 pub const WIDTHS: [f64; 7] = [0.1, 0.266, 0.5, 1.0, 1.5, 2.0, 3.0];
+/// The place among them of the width 1, which the other experiments use.
+const USUAL_WIDTH: usize = 3;
+/// The first and last frequency of the chirp, in cycles a sample.
+const CHIRP: [f64; 2] = [0.105, 0.105 + 0.082];
 /// Signal-to-noise ratios in dB.
 pub const NOISES: [Option<f64>; 3] = [None, Some(30.0), Some(20.0)];
 
@@ -36,7 +40,7 @@ impl Kind {
         Ok(match self {
             Self::Laplace => { Density::LAPLACE }.draw(samples, rng),
             Self::Uniform => { Density::UNIFORM }.draw(samples, rng),
-            Self::Chirp => lfm(samples, 0.105, 0.105 + 0.082, rng.random_range(0.0..TAU)),
+            Self::Chirp => lfm(samples, CHIRP[0], CHIRP[1], rng.random_range(0.0..TAU)),
         }?)
     }
 }
@@ -89,7 +93,7 @@ impl Scene {
 
     fn compare(&self) -> Result<Ratios> {
         Ok(Ratios {
-            correntropy: self.ratio(self.by_correntropy(1.0)?)?,
+            correntropy: self.ratio(self.by_correntropy(WIDTHS[USUAL_WIDTH])?)?,
             fpica: self.ratio(self.by_fast_ica(FastIcaConfig { contrast: Contrast::Cube, deflation: true })?)?,
             tanh: self.ratio(self.by_fast_ica(FastIcaConfig::default())?)?,
         })
@@ -146,7 +150,7 @@ impl Findings {
         })?;
         let mut examples = trials.run("one run", 1, |rng| {
             let scene = Scene::new(OPPOSITE, SAMPLES, None, rng)?;
-            let model = scene.by_correntropy(1.0)?;
+            let model = scene.by_correntropy(WIDTHS[USUAL_WIDTH])?;
             let (outputs, ratio) = (model.transform(&scene.recording()?)?.into_channels(), scene.ratio(model)?);
             Ok((scene, outputs, ratio))
         })?;
@@ -171,7 +175,7 @@ impl Findings {
             costs,
             close_call: Ratios::mean(&close_call),
             example: examples.remove(0),
-            single_runs: by_width[0][3].clone(),
+            single_runs: by_width[0][USUAL_WIDTH].clone(),
             by_width: by_width.into_iter().map(|widths| widths.into_iter().map(mean).collect()).collect(),
             with_uniform: by_length(trials, OPPOSITE, 4 * TRIALS)?,
             with_chirp: by_length(trials, [Kind::Laplace, Kind::Chirp], TRIALS)?,
