@@ -43,7 +43,8 @@ pub struct Job {
 impl Job {
     pub fn start(args: JobArgs) -> Result<Self> {
         if let Some(threads) = args.threads {
-            rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
+            if threads == 1 { pool.use_current_thread() } else { pool }.build_global()?;
         }
         itl_cli::reuse_freed_memory();
         let mut outputs = Outputs::default();
