@@ -46,7 +46,6 @@ impl Job {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
             if threads == 1 { pool.use_current_thread() } else { pool }.build_global()?;
         }
-        itl_cli::reuse_freed_memory();
         let mut outputs = Outputs::default();
         outputs.may_use_threads = args.threads != Some(1);
         outputs.discard_on_interrupt()?;

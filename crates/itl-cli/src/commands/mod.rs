@@ -47,6 +47,10 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, job: &mut Job) -> Result<Summary> {
+        // `separate` keeps within a bound on its memory, and would gain little.
+        if !matches!(self, Self::Separate(_)) {
+            itl_cli::reuse_freed_memory();
+        }
         match self {
             Self::Entropy(args) => entropy::run(&args, job),
             Self::Divergence(args) => divergence::run(&args, job),

@@ -147,3 +147,17 @@ fn a_header_is_not_believed_beyond_the_file() {
         folder.refuses(&format!("entropy {name}"), 1, cause);
     }
 }
+
+#[test]
+fn an_array_has_a_clock_only_if_it_keeps_counting() {
+    let has_clock = |place: usize, tick: fn(f64) -> f64| {
+        let rows =
+            (0..3000).map(f64::from).flat_map(|row| [0, 1].map(|at| if at == place { tick(row) } else { row.sin() }));
+        let folder = Folder::new();
+        let path =
+            folder.write("a.npy", npy("<f8", false, "(3000, 2)", &Vec::from_iter(rows.flat_map(f64::to_le_bytes))));
+        itl_cli::formats::read(path).unwrap().info.columns[place].role == itl_cli::formats::Role::Clock
+    };
+    assert!(has_clock(1, |row| row / 250.0) && has_clock(0, |row| row % 256.0));
+    assert!(!has_clock(1, |row| (row / 1000.0).sin()) && !has_clock(0, f64::cos));
+}

@@ -37,6 +37,19 @@ fn a_failed_write_keeps_the_earlier_file() {
 }
 
 #[test]
+fn a_second_thread_writes_the_same_bytes() {
+    let folder = Folder::new();
+    for extension in ["wav", "csv", "edf"] {
+        let [one, two] = [1, 2].map(|threads| {
+            let name = format!("{threads}.{extension}");
+            folder.json(&format!("simulate noise -o {name} --samples 500000 --rate 250 --threads {threads}"));
+            std::fs::read(folder.path(&name)).unwrap()
+        });
+        assert!(one.len() > 1_000_000 && one == two, "{extension}");
+    }
+}
+
+#[test]
 fn names_stay_text_in_a_plot() {
     let folder = Folder::new();
     folder.write("a.csv", table("=1+1,<b>,$x^2$\u{1}", 50, |row| [row.sin(), row.cos(), (row * row).sin()]));
@@ -67,7 +80,7 @@ fn extreme_and_silent_signals_can_be_plotted() {
 #[test]
 fn every_example_in_the_help_runs() {
     let simulations = ["noise", "link", "echo", "mixture"].map(|kind| format!("simulate {kind} --help"));
-    let commands = ["entropy", "divergence", "dependence", "separate", "equalize", "cancel", "simulate"]
+    let commands = ["entropy", "divergence", "dependence", "fit", "separate", "equalize", "cancel", "simulate"]
         .map(|name| format!("{name} --help"));
     for call in simulations.into_iter().chain(commands) {
         let folder = Folder::new();

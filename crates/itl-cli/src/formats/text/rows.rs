@@ -5,7 +5,8 @@ use csv::StringRecord;
 
 /// The rows of a text that are not blank. The delimiter `b' '` stands for any run of spaces and tabs.
 pub struct Rows<'a> {
-    reader: csv::Reader<&'a [u8]>,
+    /// None for an empty text, which is what the fast path leaves, as a reader is slow to build.
+    reader: Option<csv::Reader<&'a [u8]>>,
     row: Row,
 }
 
@@ -22,13 +23,14 @@ impl<'a> Rows<'a> {
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(delimiter);
         let row = Row { record: StringRecord::new(), is_spaced: delimiter == b' ', offset: 0 };
-        Self { reader: builder.from_reader(text.as_bytes()), row }
+        Self { reader: (!text.is_empty()).then(|| builder.from_reader(text.as_bytes())), row }
     }
 
     pub fn next_row(&mut self) -> Result<Option<&Row>> {
+        let Some(reader) = &mut self.reader else { return Ok(None) };
         loop {
-            self.row.offset = self.reader.position().byte() as usize;
-            if !self.reader.read_record(&mut self.row.record)? {
+            self.row.offset = reader.position().byte() as usize;
+            if !reader.read_record(&mut self.row.record)? {
                 return Ok(None);
             }
             if self.row.is_spaced && self.row.record.as_slice().contains('\t') {
