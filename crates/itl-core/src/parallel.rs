@@ -24,7 +24,8 @@ fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
     #[cfg(feature = "parallel")]
     if count > 1 && threads() > 1 {
         use rayon::prelude::*;
-        return (0..count).into_par_iter().for_each(job);
+        // A caller stops a long job by unwinding from its progress callback, and the other threads must stop too.
+        return (0..count).into_par_iter().panic_fuse().for_each(job);
     }
     (0..count).for_each(job);
 }

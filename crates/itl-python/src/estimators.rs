@@ -132,18 +132,7 @@ fn mutual_information(py: Python, size: usize, [x, y]: [Samples; 2], given: Opti
 }
 
 fn take_rule(settings: &mut Settings) -> Outcome<Bandwidth> {
-    Ok(match settings.take::<Option<String>>("rule")?.as_deref() {
-        None => Bandwidth::default(),
-        Some("robust") => Bandwidth::Robust,
-        Some("silverman") => Bandwidth::Silverman,
-        Some("scott") => Bandwidth::Scott,
-        Some("cross-validation") => Bandwidth::CrossValidation,
-        Some(other) => {
-            return Err(
-                itl_core::Error::parameter("rule", other, "robust, silverman, scott or cross-validation").into()
-            );
-        }
-    })
+    Ok(settings.take::<Option<String>>("rule")?.map(|name| name.parse()).transpose()?.unwrap_or_default())
 }
 
 fn permutations(settings: &mut Settings) -> Outcome<PermutationConfig> {

@@ -44,16 +44,10 @@ pub enum Choice {
 }
 
 fn parse(text: &str) -> Result<Choice, String> {
-    Ok(Choice::Rule(match text.to_lowercase().as_str() {
-        "robust" => Bandwidth::Robust,
-        "silverman" => Bandwidth::Silverman,
-        "scott" => Bandwidth::Scott,
-        "cross-validation" => Bandwidth::CrossValidation,
-        number => {
-            let width = number.parse().map_err(|_| "use a number, robust, silverman, scott or cross-validation")?;
-            return Width::parzen(width).map(Choice::Given).map_err(|error| error.to_string());
-        }
-    }))
+    match text.parse() {
+        Ok(width) => Width::parzen(width).map(Choice::Given).map_err(|error| error.to_string()),
+        Err(_) => text.parse().map(Choice::Rule).map_err(|error| format!("{error}, or a number")),
+    }
 }
 
 impl Choice {

@@ -3,7 +3,7 @@ use crate::estimators::spread::{robust_deviation, standard_deviation};
 use crate::estimators::sums::{Gaussian, KernelSum};
 use crate::{Error, Result, Samples, Width};
 use rustc_hash::FxHashMap;
-use std::f64::consts::SQRT_2;
+use std::{f64::consts::SQRT_2, str::FromStr};
 
 /// A rule that chooses a [`Width`] from the data.
 ///
@@ -57,6 +57,20 @@ impl Bandwidth {
         let least = if self == Self::Robust { rounding_step(samples) } else { 0.0 };
         let width = Width::parzen(least.max(spread * (constant / count).powf(1.0 / (dimension + 4.0))))?;
         if self == Self::CrossValidation { cross_validated(samples, count, width) } else { Ok(width) }
+    }
+}
+
+impl FromStr for Bandwidth {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.to_lowercase().as_str() {
+            "robust" => Ok(Self::Robust),
+            "silverman" => Ok(Self::Silverman),
+            "scott" => Ok(Self::Scott),
+            "cross-validation" => Ok(Self::CrossValidation),
+            _ => Err(Error::parameter("the rule", name, "robust, silverman, scott or cross-validation")),
+        }
     }
 }
 
