@@ -97,12 +97,17 @@ impl<'a> Case<'a> {
 
     /// Times our side in a program of its own, as a peer is timed, and returns its output.
     pub fn time_by<T>(&mut self, call: Call<T>) -> Result<T> {
-        let run = call.run(BUDGET)?;
-        self.ours.seconds = run.seconds;
+        self.time_program(|variables| call.run_with(BUDGET, variables).map(|run| (run.seconds, run.output)))
+    }
+
+    /// Takes our seconds from `run`, which starts a program with the variables that it is given, and returns its result.
+    pub fn time_program<T>(&mut self, mut run: impl FnMut(&[(&str, &str)]) -> Result<(f64, T)>) -> Result<T> {
+        let (seconds, result) = run(&[])?;
+        self.ours.seconds = seconds;
         if self.is_repeated_with_avx2() {
-            self.ours.avx2_seconds = Some(call.run_with(BUDGET / 2.0, &[("ITL_SIMD", "avx2")])?.seconds);
+            self.ours.avx2_seconds = Some(run(&[("ITL_SIMD", "avx2")])?.0);
         }
-        Ok(run.output)
+        Ok(result)
     }
 
     /// Times our side as [`time`](Self::time) does, but on several threads.

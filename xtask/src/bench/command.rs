@@ -3,9 +3,9 @@
 //! A whole run is the process's start, reading, computing, writing and exit. A peer's time is always that of its
 //! computing alone, in memory and warm.
 
-use super::case::{BUDGET, Case};
+use super::case::{BUDGET, Case, GOAL};
 use super::peers::Potential;
-use super::scenes::{Echo, Link, Mixture, Pairs, TWICE, normal};
+use super::scenes::{Echo, Link, Mixture, Pairs, normal};
 use super::{Bench, clock::best_of, files};
 use anyhow::{Context, Result, ensure};
 use itl_cli::formats::read;
@@ -22,23 +22,20 @@ const OUTPUT: &str = "out.npy";
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     const WHOLE: &str = "whole run against the peer's computing";
+    bench.feature("The command, in a new process");
     bench.case("Potential of 100000 samples, first call in a new process against the peer's best", |case| {
         let (points, bandwidth) = (normal(100_000, 0)?, 0.1);
-        let runs =
-            Folder::with("in.npy", 1, &points)?.time(case, &format!("entropy in.npy --bandwidth {bandwidth}"))?;
-        case.took(runs.computing);
+        let arguments = format!("entropy in.npy --bandwidth {bandwidth}");
+        let summary = Folder::with("in.npy", 1, &points)?.time_part(case, &arguments, Part::Computing)?;
         let exact = information_potential(&points, Width::parzen(bandwidth)?)?;
         let error = |found: &f64| Ok((found / exact - 1.0).abs());
-        case.accuracy(
-            "relative error",
-            error(&serde_json::from_value(runs.summary["information_potential"].clone())?)?,
-        );
-        case.against(Potential { points: &points, dimensions: 1, bandwidth }.kdepy(1024), TWICE, error)
+        case.accuracy("relative error", error(&serde_json::from_value(summary["information_potential"].clone())?)?);
+        case.against(Potential { points: &points, dimensions: 1, bandwidth }.kdepy(1024), GOAL, error)
     })?;
     bench.case(format!("dependence, 100000 pairs with their p-value, {WHOLE}"), |case| {
         let pairs = Pairs::draw(100_000)?;
-        let runs = Folder::with("in.npy", 2, &mixing::interleave(&pairs.0)?)?.time(case, "dependence in.npy")?;
-        pairs.compare(case, runs.summary["mutual_information"][0][1].as_f64().context("there is no information")?)
+        let summary = Folder::with("in.npy", 2, &mixing::interleave(&pairs.0)?)?.time(case, "dependence in.npy")?;
+        pairs.compare(case, summary["mutual_information"][0][1].as_f64().context("there is no information")?)
     })?;
     for method in ["fastica", "entropy"] {
         bench.case(
@@ -46,9 +43,8 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             |case| {
                 let mixture = Mixture::draw()?;
                 let folder = Folder::with("in.npy", Mixture::CHANNELS, &mixture.frames)?;
-                let runs = folder.time(case, &format!("separate in.npy -o {OUTPUT} --method {method}"))?;
-                mixture
-                    .compare(case, &serde_json::from_value::<Vec<Vec<f64>>>(runs.summary["unmixing"].clone())?.concat())
+                let summary = folder.time(case, &format!("separate in.npy -o {OUTPUT} --method {method}"))?;
+                mixture.compare(case, &serde_json::from_value::<Vec<Vec<f64>>>(summary["unmixing"].clone())?.concat())
             },
         )?;
     }
@@ -78,11 +74,11 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 
 struct Folder(tempfile::TempDir);
 
-struct Runs {
-    /// The least of the command's own `seconds`.
-    computing: f64,
-    /// The JSON of the last run.
-    summary: Value,
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Whole,
+    /// The command's own `seconds`.
+    Computing,
 }
 
 impl Folder {
@@ -92,23 +88,29 @@ impl Folder {
         files::write(&folder.path().join(name), channels, samples).map(|()| Self(folder))
     }
 
-    /// Times whole runs with these `arguments` as our side.
-    fn time(&self, case: &mut Case, arguments: &str) -> Result<Runs> {
+    /// Times whole runs with these `arguments` as our side, and returns the JSON of one.
+    fn time(&self, case: &mut Case, arguments: &str) -> Result<Value> {
+        self.time_part(case, arguments, Part::Whole)
+    }
+
+    fn time_part(&self, case: &mut Case, arguments: &str, part: Part) -> Result<Value> {
         static PROGRAM: LazyLock<Result<PathBuf>> = LazyLock::new(program);
         let mut command = Command::new(PROGRAM.as_ref().map_err(|cause| anyhow::anyhow!("{cause:#}"))?);
         command.args(arguments.split(' ')).args(["--json", "--threads", "1"]).current_dir(&self.0);
-        let (mut whole, mut computing) = (f64::MAX, f64::MAX);
-        let (_, summary) = best_of(BUDGET, || {
-            std::fs::remove_file(self.0.path().join(OUTPUT)).ok();
-            let start = Instant::now();
-            let printed = printed(&mut command)?;
-            whole = whole.min(start.elapsed().as_secs_f64());
-            let summary: Value = serde_json::from_str(&printed)?;
-            computing = computing.min(summary["seconds"].as_f64().context("the command gave no time")?);
-            anyhow::Ok(summary)
-        })?;
-        case.took(whole);
-        Ok(Runs { computing, summary })
+        case.time_program(|instructions| {
+            let mut least = f64::MAX;
+            let (_, summary) = best_of(BUDGET, || {
+                std::fs::remove_file(self.0.path().join(OUTPUT)).ok();
+                let start = Instant::now();
+                let printed = printed(command.envs(instructions.iter().copied()))?;
+                let whole = start.elapsed().as_secs_f64();
+                let summary: Value = serde_json::from_str(&printed)?;
+                let computing = summary["seconds"].as_f64().context("the command gave no time")?;
+                least = least.min(if part == Part::Whole { whole } else { computing });
+                anyhow::Ok(summary)
+            })?;
+            Ok((least, summary))
+        })
     }
 
     fn output<T: Sample>(&self) -> Result<Vec<T>> {

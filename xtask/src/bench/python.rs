@@ -1,8 +1,12 @@
 //! Calls from Python, beside the peers there and the same calls in Rust. The settings are those of `package.py`.
 
 use super::peers::{Potential, from_python, gsl_stable};
-use super::scenes::{Echo, Link, Mixture, Pairs, TWICE, normal};
-use super::{Bench, case::BUDGET, clock::best_of};
+use super::scenes::{Echo, Link, Mixture, Pairs, normal};
+use super::{
+    Bench,
+    case::{BUDGET, GOAL},
+    clock::best_of,
+};
 use crate::statistics::{decibels, median};
 use anyhow::Result;
 use itl_bss::{Ica, Method, Signals};
@@ -21,6 +25,7 @@ const SHARE_OF_RUST: f64 = 1.0 / 1.1;
 const OVERHEAD: f64 = 2e-6;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
+    bench.feature("From Python");
     bench.case("Potential from Python, 1000000 samples", |case| {
         let points = normal(1_000_000, 0)?;
         let found = case.time_by(from_python("itl", "potential", &points, 1))?;
@@ -28,7 +33,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             case.against_own(RUST, SHARE_OF_RUST, || Ok(information_potential(&points, Width::parzen(BANDWIDTH)?)?))?;
         let error = |found: &f64| Ok((found / exact - 1.0).abs());
         case.accuracy("relative error", error(&found[0])?);
-        case.against(Potential { points: &points, dimensions: 1, bandwidth: BANDWIDTH }.kdepy(1024), TWICE, error)
+        case.against(Potential { points: &points, dimensions: 1, bandwidth: BANDWIDTH }.kdepy(1024), GOAL, error)
     })?;
     bench.case("Shannon's mutual information from Python, 100000 pairs", |case| {
         let pairs = Pairs::draw(100_000)?;
@@ -62,7 +67,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         let draws = case.time_by(from_python("itl", "stable", &[1.5], 1))?;
         case.items(draws.len());
         case.accuracy("median magnitude", typical(&draws)?);
-        case.against(gsl_stable(1.5, 0.0, draws.len()), TWICE, typical)
+        case.against(gsl_stable(1.5, 0.0, draws.len()), GOAL, typical)
     })?;
     nlms(bench)
 }
@@ -106,7 +111,7 @@ fn nlms(bench: &mut Bench) -> Result<()> {
             } else {
                 case.against_own(RUST, SHARE_OF_RUST, in_rust)?;
             }
-            case.against(from_python("padasip", "padasip-nlms", &table, 2), TWICE, error)
+            case.against(from_python("padasip", "padasip-nlms", &table, 2), GOAL, error)
         })?;
     }
     Ok(())

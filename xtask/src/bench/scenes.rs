@@ -1,15 +1,12 @@
 //! Inputs, scores and peers for the jobs that are timed both through the command and from Python.
 
-use super::case::Case;
+use super::case::{Case, GOAL};
 use super::peers::{self, Call, Filtering, Rule, Unmixing};
 use crate::statistics::decibels;
 use anyhow::Result;
 use itl_bss::{DMatrix, amari_index};
 use itl_sim::{Channel, Complex32, Complex64, Constellation, Density, Gaussian, Modulator, ModulatorConfig, Source};
 use itl_sim::{Sample, mean_power, mixing, paths, speech_like, trial_rng};
-
-/// The target against every peer.
-pub const TWICE: f64 = 2.0;
 
 pub fn normal(count: usize, trial: u64) -> Result<Vec<f64>> {
     Ok(Gaussian::default().draw(count, &mut trial_rng(1, trial))?)
@@ -29,7 +26,7 @@ impl Pairs {
     pub fn compare(&self, case: &mut Case, information: f64) -> Result<()> {
         let error = |found: &f64| Ok((found + 0.8_f64.ln()).abs());
         case.accuracy("error, nats", error(&information)?);
-        case.against(peers::scikit_learn_information(&self.0[0], &self.0[1]), TWICE, error)
+        case.against(peers::scikit_learn_information(&self.0[0], &self.0[1]), GOAL, error)
     }
 }
 
@@ -58,7 +55,7 @@ impl Mixture {
     pub fn compare(&self, case: &mut Case, unmixing: &[f64]) -> Result<()> {
         let error = |found: &DMatrix<f64>| Ok(amari_index(found, &self.matrix)?);
         case.accuracy("Amari index", error(&DMatrix::from_row_slice(Self::CHANNELS, Self::CHANNELS, unmixing))?);
-        case.against(Unmixing(&self.channels).scikit_learn(), TWICE, error)
+        case.against(Unmixing(&self.channels).scikit_learn(), GOAL, error)
     }
 }
 
@@ -125,7 +122,7 @@ impl Link {
         };
         case.items(self.sent.len());
         case.accuracy("final error, dB", error(symbols)?);
-        peers.into_iter().try_for_each(|peer| case.against(peer, TWICE, |symbols| error(symbols)))
+        peers.into_iter().try_for_each(|peer| case.against(peer, GOAL, |symbols| error(symbols)))
     }
 }
 
@@ -154,6 +151,6 @@ impl Echo {
         let erle = |output: &Vec<f32>| Ok(decibels(mean_power(&self.microphone)? / mean_power(output)?));
         case.items(self.microphone.len());
         case.accuracy("ERLE from the start, dB", erle(&output)?);
-        case.against(peers::aec3(Self::RATE, &self.loudspeaker, &self.microphone), TWICE, erle)
+        case.against(peers::aec3(Self::RATE, &self.loudspeaker, &self.microphone), GOAL, erle)
     }
 }

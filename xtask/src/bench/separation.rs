@@ -20,6 +20,7 @@ const AMICA_ITERATIONS: usize = 100;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     let (fast_ica, picard) = (Method::FastIca(Default::default()), Method::Picard(Default::default()));
+    bench.feature("FastICA and Picard");
     for (channels, samples) in SIZES {
         let size = format!("{channels} × {samples}");
         bench.case(format!("FastICA, {size}, f64"), |case| beside_fast_ica::<f64>(case, channels, samples, 3.0))?;
@@ -36,6 +37,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         let name = format!("FastICA, {channels} × {samples}, f32");
         bench.case(name, |case| beside_fast_ica::<f32>(case, channels, samples, 2.0))?;
     }
+    bench.feature("Default separator, beside FastICA");
     for (channels, samples, seconds) in [(2, 1000, 0.002), (16, 4000, 0.1), (64, 20_000, 4.0)] {
         bench.case(format!("Default separation, {channels} × {samples}, f64"), |case| {
             default_beside_fast_ica(case, &Mixture::new(channels, samples)?)?;
@@ -72,6 +74,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 }
 
 fn beside_amica(bench: &mut Bench) -> Result<()> {
+    bench.feature("Default separator on EEG, beside AMICA");
     for (source, channels) in EEGS.iter().zip([64, 12, 22]) {
         let Some(path) = bench.recording(source.file) else { continue };
         bench.case(format!("Default separation, half an EEG of {channels} channels"), |case| {
@@ -90,6 +93,7 @@ fn in_rooms(bench: &mut Bench) -> Result<()> {
     let Some(list) = bench.recording(SCENES) else { return Ok(()) };
     let scene =
         |name: &str| Scene::all(&list)?.into_iter().find(|scene| scene.name == name).context("a scene is missing");
+    bench.feature("Talkers in rooms");
     for count in 2..=4 {
         bench.case(format!("Talkers in an office, {count} microphones, 10 s"), |case| {
             let scene = scene(&format!("office-{count}"))?;

@@ -11,10 +11,12 @@ const POINTS: usize = 100_000;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     for (way, in_blocks) in [("in blocks", true), ("one by one", false)] {
+        bench.feature("Stable noise");
         for (alpha, beta) in [(1.5, 0.0), (1.5, 0.5), (0.7, 1.0)] {
             let name = format!("Stable draws {way}, alpha {alpha}, beta {beta}");
             bench.case(name, |case| stable(case, alpha, beta, in_blocks))?;
         }
+        bench.feature(format!("FIR channel, {way}"));
         for taps in [3, 17, 1000] {
             bench
                 .case(format!("Channel {way}, {taps} taps, real f32"), |case| channel::<f32>(case, taps, in_blocks))?;
@@ -22,6 +24,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             bench.case(name, |case| channel::<Complex32>(case, taps, in_blocks))?;
         }
     }
+    bench.feature("Stable density and fit");
     for (alpha, beta) in [(0.5, 0.0), (1.0, 0.5), (1.5, 0.5), (1.95, 0.0)] {
         for count in [1000, POINTS] {
             let name = format!("Stable density, {count} points, alpha {alpha}, beta {beta}");
