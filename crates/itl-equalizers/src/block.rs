@@ -18,14 +18,24 @@ pub type Reals<S> = Vector<f32, S>;
 
 /// The complex value in `lane`.
 #[inline(always)]
-pub fn point(block: &Block, lane: usize) -> Complex32 {
+pub fn point<const LEN: usize>(block: &[[f32; LEN]; 2], lane: usize) -> Complex32 {
     Complex32::new(block[0][lane], block[1][lane])
 }
 
 /// Writes the complex value in `lane`.
 #[inline(always)]
-pub fn set_point(block: &mut Block, lane: usize, value: Complex32) {
+pub fn set_point<const LEN: usize>(block: &mut [[f32; LEN]; 2], lane: usize, value: Complex32) {
     (block[0][lane], block[1][lane]) = (value.re, value.im);
+}
+
+/// The lowest of `bits`, as ones and zeros.
+#[inline(always)]
+pub fn row_of(bits: u64) -> Row {
+    let mut row = Row::default();
+    for (lane, value) in row.iter_mut().enumerate() {
+        *value = if bits as u32 & 1 << lane == 0 { 0.0 } else { 1.0 };
+    }
+    row
 }
 
 /// The first lane of each vector in a block.

@@ -73,7 +73,11 @@ impl EqualizerConfig {
 /// slicer with a PLL, which follow the carrier and report lock. A blind criterion runs from a centre spike.
 /// A trained one learns from the
 /// symbols given to [`train`](Self::train), and otherwise from its own decisions; it passes over outputs whose error
-/// is far beyond the usual. For a rule exactly as a textbook has it, use the [`Filter`] alone.
+/// is far beyond the usual.
+///
+/// Under the plain gradient and up to three times the default step, forward taps alone are updated every 16 symbols by
+/// the sum of those symbols' updates, in single precision. That is block LMS, which is several times as fast. For a rule
+/// exactly as a textbook has it, use the [`Filter`] alone.
 ///
 /// The first 64 outputs are zero, while the level is measured, unless taps were given.
 ///
@@ -166,7 +170,8 @@ impl<T: Sample, C: Criterion<T>> Equalizer<T, C> {
 
     /// Changes the step for the updates to come.
     pub fn set_step_size(&mut self, step_size: f64) -> Result<()> {
-        self.chain.engine.filter.set_step_size(step_size)
+        let now = self.chain.now();
+        self.chain.with_past(|engine, context, past| engine.set_step_size(context, now, past, step_size))
     }
 
     /// Holds the taps. The AGC, the carrier and the report of lock go on.

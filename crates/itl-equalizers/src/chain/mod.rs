@@ -11,6 +11,7 @@
 mod review;
 mod taps;
 
+use crate::block::BLOCK;
 use crate::engines::{Alignment, Context, Engine, Shape, Status};
 use crate::stages::WINDOW;
 use crate::stages::agc::{Level, STALE_WINDOWS};
@@ -20,7 +21,7 @@ use crate::stages::notch::SEARCHED_WINDOWS;
 use crate::stages::slicer::Slicer;
 use crate::stages::training::{HOLD, PROBE, Training};
 use crate::taps::Taps;
-use itl_core::{Complex32, Complex64, Constellation, Error, Real, Result, Sample, check};
+use itl_core::{Complex64, Constellation, Error, Real, Result, Sample, check};
 
 #[derive(Clone, Debug)]
 pub struct Chain<T: Sample, E: Engine> {
@@ -96,11 +97,24 @@ impl<T: Sample, E: Engine> Chain<T, E> {
     /// Takes one sample of the only input.
     #[inline]
     pub fn step(&mut self, sample: T) -> Result<Option<T>> {
+        let (symbol, phase) = self.context.shape.locate(self.position as i64);
+        if symbol as usize % BLOCK < BLOCK - 1
+            && let Some(value) = self.front_end.pass(sample)
+            && let Some(output) = self.engine.run_alone(symbol, phase, value)
+        {
+            self.front_end.inputs[0].agc.recent.record(&[sample], false);
+            self.position += 1;
+            return Ok(output.map(|output| output.convert::<T>().scale(Real::of(self.output_factor))));
+        }
         let mut symbol = None;
+        self.take_one(sample, &mut symbol).map(|()| symbol)
+    }
+
+    #[inline(never)]
+    fn take_one(&mut self, sample: T, symbol: &mut Option<T>) -> Result<()> {
         self.take(&[sample], 1, |outputs, factor| {
-            symbol = outputs.first().map(|output| output.convert::<T>().scale(factor))
-        })?;
-        Ok(symbol)
+            *symbol = outputs.first().map(|output| output.convert::<T>().scale(factor))
+        })
     }
 
     /// Takes `len` frames that do not cross the end of a window. `emit` gets their outputs, and the factor on those.
@@ -131,18 +145,27 @@ impl<T: Sample, E: Engine> Chain<T, E> {
 
     pub fn train(&mut self, symbols: &[T]) -> Result<()> {
         check::all_finite("the training sequence", symbols)?;
-        let to_unit = self.constellation.power().sqrt().recip();
-        let symbols = symbols.iter().map(|symbol| (symbol.convert::<Complex64>() * to_unit).convert());
-        self.set_training(&symbols.collect::<Vec<_>>(), self.now())?;
+        self.set_training(symbols, self.constellation.power().sqrt().recip(), self.now())?;
         let fixed = self.context.streams.iter_mut().filter(|status| status.alignment != Alignment::Free);
         fixed.for_each(|status| status.alignment = Alignment::Held);
         Ok(())
     }
 
-    /// Looks for `symbols`, at unit power, from the symbol `start` on.
-    pub fn set_training(&mut self, symbols: &[Complex32], start: i64) -> Result<&mut Training> {
+    /// Looks for `symbols`, which `to_unit` brings to unit power, from the symbol `start` on.
+    pub fn set_training<Symbol: Sample>(
+        &mut self,
+        symbols: &[Symbol],
+        to_unit: f64,
+        start: i64,
+    ) -> Result<&mut Training> {
         let Shape { inputs, streams, samples_per_symbol, .. } = self.context.shape;
-        Ok(self.context.training.insert(Training::new(symbols, [inputs, streams, samples_per_symbol], start)?))
+        check::length("the training sequence", symbols.len(), symbols.len() / streams * streams)?;
+        let stream = |stream: usize| match streams {
+            1 => parts(symbols.iter(), to_unit),
+            _ => parts(symbols.iter().skip(stream).step_by(streams), to_unit),
+        };
+        let training = Training::new((0..streams).map(stream).collect(), [inputs, samples_per_symbol], start)?;
+        Ok(self.context.training.insert(training))
     }
 
     pub fn training_delay(&self, stream: usize) -> Option<i64> {
@@ -175,4 +198,10 @@ impl<T: Sample, E: Engine> Chain<T, E> {
         }
         self.restart_taps();
     }
+}
+
+/// The real parts and the imaginary ones of `symbols` times `scale`.
+fn parts<'a, T: Sample>(symbols: impl Iterator<Item = &'a T> + Clone, scale: f64) -> [Vec<f32>; 2] {
+    let scaled = |part: T::Real| (part * T::Real::of(scale)).as_f64() as f32;
+    [symbols.clone().map(|symbol| scaled(symbol.re())).collect(), symbols.map(|symbol| scaled(symbol.im())).collect()]
 }

@@ -89,7 +89,9 @@ impl<T: Sample, E: Engine> Chain<T, E> {
     pub fn listen(&mut self, age: usize) {
         let end = (self.now() / WINDOW as i64 + 1 - age as i64) * WINDOW as i64;
         if let Some(training) = self.context.training.as_mut().filter(|training| !training.is_found()) {
-            (0..).zip(&self.front_end.inputs).for_each(|(index, input)| training.listen(index, input.agc.past(age)));
+            (0..)
+                .zip(&self.front_end.inputs)
+                .for_each(|(index, input)| training.listen(index, input.agc.recent.past(age)));
             training.correlate(end);
         }
     }
@@ -148,7 +150,7 @@ impl<T: Sample, E: Engine> Chain<T, E> {
     /// Lets `act` work on the engine with the windows that the front end remembers.
     pub fn with_past<R>(&mut self, act: impl FnOnce(&mut E, &mut Context, Past<E::Value>) -> R) -> R {
         let recall = |age: usize, buffer: &mut Conditioned<E::Value>| self.front_end.recall(age, buffer);
-        let windows = self.front_end.inputs[0].agc.windows() - 1;
+        let windows = self.front_end.inputs[0].agc.recent.windows() - 1;
         act(&mut self.engine, &mut self.context, Past { windows, buffer: &mut self.conditioned, recall: &recall })
     }
 }

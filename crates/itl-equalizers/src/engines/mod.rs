@@ -1,4 +1,4 @@
-//! The two ways in which taps adapt: by a criterion sample by sample, and by Newton steps on blocks.
+//! The two ways in which taps adapt: by the gradient of a chosen criterion, and by Newton steps.
 
 mod context;
 pub mod criterion;

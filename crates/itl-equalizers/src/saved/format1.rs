@@ -165,6 +165,11 @@ impl<T: Sample, Filter> EqualizerFormat1<T, Filter> {
             }
         });
         let stages = Stages { position, inputs: front_end.migrate(), streams: vec![stream], training, is_frozen };
-        Ok(Model { constellation, config, stages, engine: FilterModel { filter, main_tap, fed_back: guide.fed_back } })
+        Ok(Model {
+            constellation,
+            config,
+            stages,
+            engine: FilterModel { filter, block_taps: None, main_tap, fed_back: guide.fed_back },
+        })
     }
 }

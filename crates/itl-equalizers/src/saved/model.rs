@@ -30,6 +30,8 @@ pub struct Model<T: Sample, Config, Taps> {
 #[derive(Serialize, Deserialize)]
 pub struct FilterModel<Filter> {
     pub filter: Filter,
+    /// The taps, newest sample first, if they adapt in blocks. Those of `filter` are then stale.
+    pub block_taps: Option<Vec<Complex32>>,
     /// The tap near which the channel's main path lies.
     pub main_tap: usize,
     /// What the feedback taps take in next, at unit power.
@@ -90,7 +92,7 @@ impl<T: Sample, Config, Taps> Model<T, Config, Taps> {
     pub fn of<E: Engine>(chain: &Chain<T, E>, config: Config, engine: Taps) -> Self {
         let input = |Input { agc, tone }: &Input<T>| {
             let Gain { settled: gain, former: former_gain, is_measured, level, impulse_rate, .. } = agc.gain();
-            let recent = (0..agc.windows()).rev().flat_map(|age| agc.past(age)).copied().collect();
+            let recent = (0..agc.recent.windows()).rev().flat_map(|age| agc.recent.past(age)).copied().collect();
             InputModel { recent, gain, former_gain, is_measured, level, impulse_rate, tone: *tone }
         };
         let stream = |(stream, &Status { lock, alignment, slips, .. }): (usize, &Status)| {
@@ -137,13 +139,13 @@ impl<T: Sample> Stages<T> {
             let (whole, partial) = recent.split_at(recent.len() - begun);
             whole
                 .rchunks_exact(window)
-                .take(agc.windows() - 1)
+                .take(agc.recent.windows() - 1)
                 .rev()
                 .chain([partial])
-                .for_each(|samples| agc.record(samples));
+                .for_each(|samples| agc.recent.record(samples, true));
             agc.set_gain(gain);
             *tone = saved.tone;
-            known_windows = known_windows.min(whole.len() / window).min(agc.windows() - 1);
+            known_windows = known_windows.min(whole.len() / window).min(agc.recent.windows() - 1);
             chain.context.level = chain.context.level.max(if is_measured { Level::Steady } else { Level::Silent });
         }
 
@@ -161,7 +163,7 @@ impl<T: Sample> Stages<T> {
 
         let Some(TrainingModel { symbols, start: first, delay }) = self.training else { return Ok(()) };
         check_parts(&[("training", is_a_position(first) && delay.is_none_or(is_a_position))])?;
-        let training = chain.set_training(&symbols, first)?;
+        let training = chain.set_training(&symbols, 1.0, first)?;
         training.search.progress = delay.map_or(Progress::Listening, |delay| Progress::Found { delay });
         (1..=known_windows).rev().filter(|_| delay.is_none()).for_each(|age| chain.listen(age));
         Ok(())

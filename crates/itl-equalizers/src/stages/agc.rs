@@ -4,8 +4,12 @@
 //! changes only between windows, and only by factors that scale exactly with the input.
 
 use super::WINDOW;
+use super::recent::Recent;
 use crate::block::BLOCK;
+use itl_core::dsp::Packed;
+use itl_core::dsp::simd::{Select, Simd, SimdBase, Vector};
 use itl_core::{Complex64, Real, Sample, compiled_once, vectorized};
+use std::hint::select_unpredictable;
 
 /// How many windows in a row must be off for the level to have jumped. Anything shorter is a burst of noise.
 const JUMP_WINDOWS: usize = 4;
@@ -15,6 +19,11 @@ pub const STALE_WINDOWS: usize = JUMP_WINDOWS + 1;
 const JUMP: f64 = 2.5;
 /// The gain follows a drifting level only as far as keeps it within this factor of 1.
 pub const SLACK: f64 = 2.0;
+/// The windows over which the level and the share of impulses are averaged.
+const LEVEL_MEMORY: f64 = 16.0;
+const IMPULSE_MEMORY: f64 = 64.0;
+/// A new gain within this factor of the one before the last jump is that one again: four deviations of its measurement.
+const RETURN: f64 = 1.15;
 
 /// What a window showed, from the least eventful to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,11 +86,7 @@ impl Default for Gain {
 
 #[derive(Clone, Debug)]
 pub struct Agc<T: Sample> {
-    /// A ring of whole windows of raw samples, with zero for a missing one.
-    recent: Vec<T>,
-    next: usize,
-    /// The samples in a window.
-    window: usize,
+    pub recent: Recent<T>,
     gain: Gain,
     /// The power after the gain above which a sample is blanked.
     limit: f64,
@@ -93,13 +98,11 @@ impl<T: Sample> Agc<T> {
 
     /// An AGC that remembers `windows` windows.
     pub fn new(samples_per_symbol: usize, windows: usize) -> Self {
-        let window = WINDOW * samples_per_symbol;
-        Self { recent: vec![T::ZERO; window * windows], next: 0, window, gain: Gain::default(), limit: -1.0 }
+        Self { recent: Recent::new(WINDOW * samples_per_symbol, windows), gain: Gain::default(), limit: -1.0 }
     }
 
     pub fn reset(&mut self) {
-        self.recent.fill(T::ZERO);
-        self.next = 0;
+        self.recent.clear();
         self.set_gain(Gain::default());
     }
 
@@ -122,59 +125,34 @@ impl<T: Sample> Agc<T> {
         }
     }
 
-    /// Writes `samples` times the gain and `scale`, and NaN for an impulse or a missing sample. Returns whether any is.
+    /// `sample` times the gain and `scale`, unless it is an impulse or missing.
+    #[inline(always)]
+    pub fn pass<Output: Sample>(&self, sample: T, scale: f64) -> Option<Output> {
+        let (output, passes) = blanked(sample, [self.gain.applied, self.limit].map(Real::of), Real::of(scale));
+        passes.then_some(output)
+    }
+
+    /// Writes each of `samples` as [`Self::pass`] gives it, or else NaN. Returns whether any is NaN.
     #[inline(always)]
     pub fn condition<Output: Sample>(&self, samples: &[T], scale: f64, conditioned: &mut [Output]) -> bool {
-        let ([gain, limit], scale) = ([self.gain.applied, self.limit].map(T::Real::of), Output::Real::of(scale));
-        let blank = Output::from_real(Real::of(f64::NAN));
-        let mut blanks = 0u32;
-        let mut condition = |slot: &mut Output, sample: &T| {
-            let scaled = sample.scale(gain);
-            let power = scaled.norm_sqr();
-            // Far below the signal lie the subnormal numbers, which are slow.
-            let audible = if power > Real::of(1e-16) { scaled } else { T::ZERO };
-            let passes = power <= limit;
-            *slot = if passes { audible.convert::<Output>().scale(scale) } else { blank };
-            blanks += u32::from(!passes);
-        };
+        #[inline(always)]
+        fn condition<T: Sample, Output: Sample>(
+            samples: &[T],
+            bounds: [T::Real; 2],
+            scale: Output::Real,
+            slots: &mut [Output],
+        ) -> bool {
+            let mut blanks = 0u32;
+            for (slot, &sample) in slots.iter_mut().zip(samples) {
+                let (output, passes) = blanked(sample, bounds, scale);
+                (*slot, blanks) = (output, blanks + u32::from(!passes));
+            }
+            blanks > 0
+        }
+        let (bounds, scale) = ([self.gain.applied, self.limit].map(Real::of), Real::of(scale));
         match (conditioned, samples) {
-            ([slot], [sample]) => condition(slot, sample),
-            (slots, _) => vectorized!(_ => for (slot, sample) in slots.iter_mut().zip(samples) {
-                condition(slot, sample);
-            }),
-        }
-        blanks > 0
-    }
-
-    /// The windows that are remembered, the one under way among them.
-    pub fn windows(&self) -> usize {
-        self.recent.len() / self.window
-    }
-
-    /// The raw samples of a whole window: the last at `age` 1. At age 0, those so far of the window under way.
-    pub fn past(&self, age: usize) -> &[T] {
-        &self.recent[self.place(age)]
-    }
-
-    pub fn past_mut(&mut self, age: usize) -> &mut [T] {
-        let place = self.place(age);
-        &mut self.recent[place]
-    }
-
-    fn place(&self, age: usize) -> std::ops::Range<usize> {
-        let start = (self.next / self.window + self.windows() - age) % self.windows() * self.window;
-        start..if age == 0 { self.next } else { start + self.window }
-    }
-
-    /// Takes note of `samples`, which must not cross the end of a window.
-    #[inline(always)]
-    pub fn record(&mut self, samples: &[T]) {
-        for (kept, &sample) in self.recent[self.next..].iter_mut().zip(samples) {
-            *kept = if sample.has_finite_parts() { sample } else { T::ZERO };
-        }
-        self.next += samples.len();
-        if self.next == self.recent.len() {
-            self.next = 0;
+            (slots @ [_], [_]) => condition(samples, bounds, scale, slots),
+            (slots, _) => vectorized!(_ => condition(samples, bounds, scale, slots)),
         }
     }
 
@@ -186,7 +164,7 @@ impl<T: Sample> Agc<T> {
     }
 
     fn judge(&mut self, may_try: bool) -> (Level, usize) {
-        let [present, passed, beyond, energy] = vectorized!(_ => self.tally());
+        let [present, passed, beyond, energy] = vectorized!(simd => self.tally(simd));
         let (mut gain, power) = (self.gain, energy / passed);
         let tried = if gain.applied == gain.settled { 0 } else { STALE_WINDOWS };
         if present < WINDOW as f64 / 3.0 {
@@ -198,8 +176,8 @@ impl<T: Sample> Agc<T> {
         } else if power < gain.level / JUMP {
             gain.windows_off = gain.windows_off.min(0) - 1;
         } else {
-            let rate = gain.impulse_rate + (beyond / present - gain.impulse_rate) / 64.0;
-            let drifted = gain.level + (power - gain.level) / 16.0;
+            let rate = gain.impulse_rate + (beyond / present - gain.impulse_rate) / IMPULSE_MEMORY;
+            let drifted = gain.level + (power - gain.level) / LEVEL_MEMORY;
             let level = drifted.clamp(1.0 / SLACK, SLACK);
             let settled = (gain.settled * (level / drifted).sqrt()).min(f64::MAX);
             let impulse_rate = if rate < 1e-9 { 0.0 } else { rate };
@@ -211,7 +189,7 @@ impl<T: Sample> Agc<T> {
             return self.jump();
         }
         // The level changed within the first of the windows that are off.
-        let trial = may_try.then(|| self.measure(off * self.window - self.window / 2)).flatten();
+        let trial = may_try.then(|| self.measure(off * self.recent.window() - self.recent.window() / 2)).flatten();
         self.set_gain(Gain { applied: trial.unwrap_or(gain.applied), ..gain });
         if trial.is_some() { (Level::Tried, off + 1) } else { (Level::Doubtful, 0) }
     }
@@ -219,33 +197,39 @@ impl<T: Sample> Agc<T> {
     /// Over the last window at the settled gain: the samples that are present, those of them that passed, those
     /// beyond any signal, and the power of those that passed.
     #[inline(always)]
-    fn tally(&self) -> [f64; 4] {
+    fn tally<S: Simd>(&self, simd: S) -> [f64; 4] {
         let [gain, limit, most] =
             [self.gain.settled, self.limit, Self::BEYOND_SIGNAL * self.gain.level].map(T::Real::of);
-        let mut sums = [[T::Real::ZERO; BLOCK]; 4];
-        for samples in self.past(1).as_chunks::<BLOCK>().0 {
+        let (zero, one) =
+            (Vector::<T::Real, S>::splat(simd, T::Real::ZERO), Vector::<T::Real, S>::splat(simd, T::Real::ONE));
+        let [mut present, mut passed, mut beyond, mut energy] = [zero; 4];
+        for samples in self.recent.past(1).as_chunks::<BLOCK>().0 {
+            let mut block = [[T::Real::ZERO; BLOCK]; 2];
             for (lane, sample) in samples.iter().enumerate() {
-                let power = sample.scale(gain).norm_sqr();
-                let is_present = (sample.re() != T::Real::ZERO) | (sample.im() != T::Real::ZERO);
-                let count = |holds: bool| if holds { T::Real::ONE } else { T::Real::ZERO };
-                sums[0][lane] += count(is_present);
-                sums[1][lane] += count(is_present & (power <= limit));
-                sums[2][lane] += count(power > most);
-                sums[3][lane] += if power <= limit { power } else { T::Real::ZERO };
+                (block[0][lane], block[1][lane]) = (sample.re(), sample.im());
+            }
+            for at in Packed::<T, S>::starts(BLOCK) {
+                let samples = Packed::<T, S>::load(simd, &block, at);
+                let power = samples.scale(one * gain).add_norm_sqr(zero);
+                let is_present = (samples.re.abs() + samples.im.abs()).simd_gt(zero).select(one, zero);
+                present += is_present;
+                passed += power.simd_le(limit).select(is_present, zero);
+                beyond += power.simd_gt(most).select(one, zero);
+                energy += power.simd_le(limit).select(power, zero);
             }
         }
-        sums.map(|sums| sums.into_iter().sum::<T::Real>().as_f64())
+        [present.reduce_sum(), passed.reduce_sum(), beyond.reduce_sum(), energy.reduce_sum()].map(Real::as_f64)
     }
 
     /// Measures the level afresh, whatever the old gain was. Returns what [`Self::review`] does.
     #[cold]
     pub fn jump(&mut self) -> (Level, usize) {
         let old = Gain { windows_off: 0, ..self.gain };
-        let Some(gain) = self.measure(self.window * if old.is_measured { JUMP_WINDOWS - 1 } else { 1 }) else {
+        let Some(gain) = self.measure(self.recent.window() * if old.is_measured { JUMP_WINDOWS - 1 } else { 1 }) else {
             self.set_gain(old);
             return (Level::Silent, 0);
         };
-        let is_a_return = (0.87..1.15).contains(&(old.former / gain));
+        let is_a_return = (1.0 / RETURN..RETURN).contains(&(old.former / gain));
         let settled = if is_a_return { old.former } else { gain };
         let former = if old.is_measured { old.settled } else { 0.0 };
         self.set_gain(Gain { settled, applied: settled, former, is_measured: true, ..old });
@@ -254,7 +238,7 @@ impl<T: Sample> Agc<T> {
 
     /// The gain that brings the last `samples` samples to the level that the taps are made for, if any can.
     fn measure(&self, samples: usize) -> Option<f64> {
-        let newest_first = (1..JUMP_WINDOWS).flat_map(|age| self.past(age).iter().rev()).take(samples);
+        let newest_first = (1..JUMP_WINDOWS).flat_map(|age| self.recent.past(age).iter().rev()).take(samples);
         let present = newest_first.filter(|&&sample| sample != T::ZERO).map(|sample| sample.convert::<Complex64>());
         let (mut sizes, mut count) = ([0.0; WINDOW], 0);
         for (size, sample) in sizes.iter_mut().zip(present.clone()) {
@@ -267,6 +251,20 @@ impl<T: Sample> Agc<T> {
         let gain = f64::sqrt(self.gain.level * kept / energy) / typical;
         (T::Real::of(16.0 * gain).has_finite_parts() && T::Real::of(gain) != T::Real::ZERO).then_some(gain)
     }
+}
+
+/// `sample` times `gain` and `scale`, or NaN if its power after the gain is not within `limit`; and whether it is.
+#[inline(always)]
+fn blanked<T: Sample, Output: Sample>(sample: T, [gain, limit]: [T::Real; 2], scale: Output::Real) -> (Output, bool) {
+    let scaled = sample.scale(gain);
+    let power = scaled.norm_sqr();
+    // Far below the signal lie the subnormal numbers, which are slow.
+    let (passes, is_audible) = (power <= limit, power > Real::of(1e-16));
+    let part = |part: T::Real, blank: f64| {
+        let audible = select_unpredictable(is_audible, part, T::Real::ZERO);
+        select_unpredictable(passes, Output::Real::of(audible.as_f64()) * scale, Real::of(blank))
+    };
+    (Output::from_parts(part(scaled.re(), f64::NAN), part(scaled.im(), 0.0)), passes)
 }
 
 #[cfg(feature = "serde")]
@@ -285,7 +283,7 @@ mod tests {
 
     fn feed(agc: &mut Agc<f32>, amplitudes: &[f32], may_try: bool) -> Vec<Level> {
         let window = |&amplitude: &f32| {
-            agc.record(&[amplitude; WINDOW]);
+            agc.recent.record(&[amplitude; WINDOW], true);
             agc.review(may_try).0
         };
         amplitudes.iter().map(window).collect()
@@ -308,7 +306,7 @@ mod tests {
         let mut conditioned = [0.0f32; 3];
         assert!(agc.condition(&[64.0, 6400.0, f32::NAN], 1.0, &mut conditioned));
         assert!(conditioned[0] == 1.0 && conditioned[1].is_nan() && conditioned[2].is_nan());
-        agc.record(&[4.0; WINDOW]);
+        agc.recent.record(&[4.0; WINDOW], true);
         assert_eq!((agc.review(true), agc.gain().applied), ((Level::Steady, STALE_WINDOWS), 0.25));
     }
 }

@@ -175,7 +175,12 @@ impl Detector {
 
     /// The last `blocks` blocks of outputs before the symbol `now`, oldest first, each before and after its rotation.
     pub fn last(&self, now: i64, blocks: usize) -> impl ExactSizeIterator<Item = &[Block; 2]> + Clone {
-        (0..blocks).map(move |index| &self.kept[(slot(now) + KEPT - blocks + index) % KEPT])
+        (0..blocks).map(move |index| self.kept(now, blocks - index))
+    }
+
+    /// One of those: the newest at `age` 1.
+    pub fn kept(&self, now: i64, age: usize) -> &[Block; 2] {
+        &self.kept[(slot(now) + KEPT - age) % KEPT]
     }
 
     /// Keeps the block of outputs that starts at `symbol`.

@@ -71,16 +71,24 @@ impl<T: Sample> FrontEnd<T> {
                 samples = raw;
             }
             conditioned.has_blanks |= agc.condition(samples, self.scale, conditioned.input(index));
-            agc.record(samples);
+            agc.recent.record(samples, conditioned.has_blanks);
         }
     }
 
-    /// The window of this `age`, as [`Agc::past`] counts it, under the present gains. Zeros count as missing.
+    /// `sample` of the only input after its gain, unless it needs the notch or the blanker. It is not yet recorded.
+    #[inline(always)]
+    pub fn pass<Value: Sample>(&self, sample: T) -> Option<Value> {
+        let Input { agc, tone: None } = &self.inputs[0] else { return None };
+        agc.pass(sample, self.scale)
+    }
+
+    /// The window of this `age`, as [`Recent::past`](super::recent::Recent::past) counts it, under the present gains. Zeros count as missing.
     pub fn recall<Value: Sample>(&self, age: usize, conditioned: &mut Conditioned<Value>) {
-        (conditioned.len, conditioned.has_blanks) = (self.inputs[0].agc.past(age).len(), true);
+        (conditioned.len, conditioned.has_blanks) = (self.inputs[0].agc.recent.past(age).len(), true);
         for (index, Input { agc, .. }) in self.inputs.iter().enumerate() {
-            agc.condition(agc.past(age), self.scale, conditioned.input(index));
-            let missing = conditioned.input(index).iter_mut().zip(agc.past(age)).filter(|(_, raw)| **raw == T::ZERO);
+            agc.condition(agc.recent.past(age), self.scale, conditioned.input(index));
+            let missing =
+                conditioned.input(index).iter_mut().zip(agc.recent.past(age)).filter(|(_, raw)| **raw == T::ZERO);
             missing.for_each(|(value, _)| *value = f64::NAN.convert());
         }
     }

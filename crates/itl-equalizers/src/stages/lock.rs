@@ -1,8 +1,9 @@
 //! The report of lock: an open eye on every axis, and outputs that look like this constellation's data.
 
+use super::census::fits_constellation;
 use super::detector::{Detector, KEPT, opening};
 use super::slicer::Slicer;
-use crate::block::{BLOCK, point, sliding_sum};
+use crate::block::{BLOCK, sliding_sum};
 use itl_core::Complex32;
 
 /// The symbols for which the eye must stay open before the outputs are judged, so that they are mostly of that eye.
@@ -17,6 +18,8 @@ const LAGS: usize = 64;
 /// The most correlation at those. Twice a symbol plus the last has 0.4; the second is for where that is no danger,
 /// since nothing builds a constant modulus.
 const WHITE: [f32; 2] = [0.3, 0.55];
+/// The correlation from which two outputs carry one stream. A copy turned by 45 degrees has 0.7 on each axis.
+const SAME_STREAM: f32 = 0.45;
 const MOST_JUDGED: usize = KEPT * BLOCK;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,9 +68,9 @@ impl Lock {
 /// Data that `was_locked` may be less white, as a stretch of a shift register's is.
 pub fn looks_like_data(slicer: &Slicer, detector: &Detector, now: i64, was_locked: bool) -> bool {
     let blocks = detector.fresh_blocks;
-    let outputs = detector.last(now, blocks).flat_map(|[_, block]| (0..BLOCK).map(|lane| point(block, lane)));
+    let block = |index: usize| detector.kept(now, blocks - index)[1];
     self_correlation(slicer, detector, now) < WHITE[usize::from(was_locked || slicer.modulus < 1.01)]
-        && fits_constellation(slicer, outputs)
+        && fits_constellation(slicer, blocks * BLOCK, &block)
 }
 
 /// Whether those outputs are unrelated to their own past.
@@ -87,7 +90,7 @@ fn self_correlation(slicer: &Slicer, detector: &Detector, now: i64) -> f32 {
 pub fn are_one_stream(slicer: &Slicer, detectors: [&Detector; 2], now: i64) -> bool {
     let blocks = detectors[0].fresh_blocks.min(detectors[1].fresh_blocks);
     let [first, second] = detectors.map(|detector| Axes::new(slicer, detector, now, blocks));
-    first.correlation(&second, 0).max(second.correlation(&first, 1)) > 0.45
+    first.correlation(&second, 0).max(second.correlation(&first, 1)) > SAME_STREAM
 }
 
 /// Whether two detectors have kept the same stream before `now`, at the same delay and rotation.
@@ -99,46 +102,6 @@ pub fn are_aligned(slicer: &Slicer, detectors: [&Detector; 2], now: i64) -> bool
         (0..first.len).map(|at| Complex32::new(re[at], im[at]) * Complex32::new(other_re[at], -other_im[at])).sum();
     let half_sector = std::f32::consts::PI / slicer.constellation.symmetry().max(2) as f32;
     sum.norm_sqr() > 0.25 * first.energy * second.energy && sum.arg().abs() < half_sector
-}
-
-/// Whether `outputs`, at unit power and with an open eye, come from this constellation and not from another.
-///
-/// One with fewer points leaves some unused. One with more makes errors of a few sizes, where noise makes all sizes.
-pub fn fits_constellation(slicer: &Slicer, outputs: impl Iterator<Item = Complex32>) -> bool {
-    let probabilities = slicer.constellation.probabilities();
-    let order = probabilities.len() as f32;
-    let (mut counts, mut hits, mut collisions) = ([0u32; 4096], 0.0f32, 0.0);
-    let (mut moments, mut radial, mut tangential) = ([0.0f32; 5], [0.0f32; 2], 0.0);
-    for output in outputs {
-        let label = slicer.label(output);
-        let decision = slicer.decide(output);
-        let error = (output - decision) / slicer.margin;
-        if error.norm_sqr() < 0.5 {
-            // The floor keeps one pair of rare points from deciding.
-            collisions += 2.0 * counts[label] as f32 / (probabilities[label] as f32).max(0.5 / order);
-            (counts[label], hits) = (counts[label] + 1, hits + 1.0);
-        }
-        let polar = error * decision.conj();
-        radial = [radial[0] + polar.re.clamp(-1.0, 1.0), radial[1] + polar.re.powi(2).min(1.0)];
-        tangential += polar.im.powi(2).min(1.0);
-        let outward = (error.re * decision.re.signum()).clamp(-1.0, 1.0);
-        moments.iter_mut().fold(1.0, |power, moment| (*moment += power, power * outward).1);
-    }
-    // Pairs of outputs on one point, over their expected number: 1, or 2 if half of the points are unused.
-    let excess = collisions / (hits * (hits - 1.0));
-    let [_, mean, second, third, fourth] = moments.map(|moment| moment / moments[0]);
-    let variance = second - mean * mean;
-    let kurtosis = (fourth - 4.0 * mean * third + 6.0 * mean * mean * second - 3.0 * mean.powi(4)) / variance.powi(2);
-    // Two points have no smaller constellation within them, and unscrambled data may favour one by 7 to 1.
-    let uses_all = excess < if order == 2.0 { 1.85 } else { 1.45 + 3.0 * (2.0 * order).sqrt() / hits };
-    // Errors of two sizes have a kurtosis of 1, and the noise of a narrow eye one of 2.3 or more.
-    let is_spread = variance < 0.07 || kurtosis > 1.75;
-    // A finer circle, or one that spins, errs along the circle. Noise errs as much across it.
-    let (radial, slight) = (radial[1] - radial[0].powi(2) / moments[0], 0.1 * moments[0]);
-    let is_round = tangential < slight.max(3.0 * radial);
-    // Rings of other sizes err across the circle. On a single ring that is fading.
-    let has_rings = radial < slight.max(3.0 * tangential) || slicer.is_real || slicer.modulus < 1.01;
-    uses_all && is_spread && is_round && has_rings
 }
 
 /// Each axis of some turned outputs about the constellation's centre, with impulses clipped and zeros after the end.

@@ -3,6 +3,7 @@
 pub mod agc;
 pub mod baseline;
 pub mod carrier;
+pub mod census;
 pub mod detector;
 pub mod front_end;
 pub mod lines;
@@ -10,6 +11,7 @@ pub mod lock;
 pub mod negentropy;
 pub mod notch;
 pub mod pll;
+mod recent;
 pub mod slicer;
 mod tables;
 pub mod training;

@@ -37,7 +37,7 @@ pub struct Tone {
 impl Tone {
     /// Looks for a tone in what `agc` remembers, and takes it out of the windows that a jump makes stale.
     pub fn find<T: Sample>(agc: &mut Agc<T>, finder: &mut LineFinder) -> Option<Self> {
-        let window = agc.past(1).len();
+        let window = agc.recent.past(1).len();
         let count = SEARCHED_WINDOWS * window;
         for (age, samples) in (1..).zip(finder.samples[..count].rchunks_exact_mut(window)) {
             conditioned(agc, age, samples);
@@ -60,7 +60,7 @@ impl Tone {
             spread: 0.03,
         };
         tone.is_sound().then(|| {
-            (1..=STALE_WINDOWS).rev().for_each(|age| tone.subtract(agc.past_mut(age)));
+            (1..=STALE_WINDOWS).rev().for_each(|age| tone.subtract(agc.recent.past_mut(age)));
             tone
         })
     }
@@ -82,7 +82,7 @@ impl Tone {
 
     /// The tone after what was left of it in the last window of `agc`, or `None` once it has ended.
     pub fn follow<T: Sample>(mut self, agc: &Agc<T>, finder: &mut LineFinder) -> Option<Self> {
-        let window = agc.past(1).len();
+        let window = agc.recent.past(1).len();
         conditioned(agc, 1, &mut finder.samples[..window]);
         let (last, sides) = (self.before(1) * agc.gain().applied, if T::IS_COMPLEX { 1.0 } else { 2.0 });
         let error = finder.at(window, self.frequency).sum * (sides / window as f64) / last;
@@ -111,7 +111,7 @@ impl Tone {
 
 /// Writes the window of this `age` after the gain, with zeros for blanks.
 fn conditioned<T: Sample>(agc: &Agc<T>, age: usize, samples: &mut [Complex32]) {
-    if agc.condition(agc.past(age), 1.0, samples) {
+    if agc.condition(agc.recent.past(age), 1.0, samples) {
         samples.iter_mut().filter(|sample| sample.re.is_nan()).for_each(|sample| *sample = Complex32::ZERO);
     }
 }
@@ -131,7 +131,7 @@ mod tests {
             let heard = |(at, noise)| noise + Complex64::from_polar(size, 0.9 * (index * WINDOW + at) as f64);
             let mut samples: Vec<Complex64> = noise.iter().enumerate().map(heard).collect();
             tone.iter_mut().for_each(|tone| tone.subtract(&mut samples));
-            agc.record(&samples);
+            agc.recent.record(&samples, true);
             agc.review(false);
             tone = match tone {
                 Some(tone) => tone.follow(&agc, &mut finder),

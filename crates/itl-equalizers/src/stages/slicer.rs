@@ -1,7 +1,7 @@
 //! The slicer: hard and soft decisions for a constellation, and the blind costs that stand in while they fail.
 
 use super::tables::{Harmonic, Regions};
-use crate::block::{Block, Points, Reals, Row, set_point, splat};
+use crate::block::{Points, Reals, splat};
 use itl_core::dsp::simd::{Select, Simd, SimdBase, SimdFloat, exp, load};
 use itl_core::{Complex32, Constellation, Modulation, Sample};
 use std::f32::consts::TAU;
@@ -114,14 +114,6 @@ impl Slicer {
         self.margin * self.margin / 3.0
     }
 
-    /// The label of the point nearest to `output`.
-    pub fn label(&self, output: Complex32) -> usize {
-        match &self.shape {
-            Shape::Any(tables) => tables.0.label(output),
-            _ => self.constellation.label(output),
-        }
-    }
-
     /// The point nearest to `output`.
     #[inline(always)]
     pub fn decide(&self, output: Complex32) -> Complex32 {
@@ -149,6 +141,49 @@ impl Slicer {
         }
     }
 
+    /// [`Self::decide`] for each of `outputs`.
+    #[inline(always)]
+    pub fn decisions<S: Simd>(&self, simd: S, outputs: Points<S>) -> Points<S> {
+        match &self.shape {
+            Shape::Grid if self.is_real => Points { re: self.level::<S>(outputs.re), im: splat(simd, 0.0) },
+            Shape::Grid => Points { re: self.level::<S>(outputs.re), im: self.level::<S>(outputs.im) },
+            Shape::Circle(_) => self.on_circle(simd, outputs),
+            Shape::Any(tables) => {
+                Points::load(simd, &tables.0.nearest(outputs.re.as_slice(), outputs.im.as_slice()).0, 0)
+            }
+        }
+    }
+
+    /// For each of the points `decisions`, a number of its own near a whole one, which indexes its probability.
+    #[inline(always)]
+    pub fn indices<S: Simd>(&self, simd: S, decisions: Points<S>) -> Reals<S> {
+        let (across, up) =
+            ((decisions.re + self.edge) * self.per_spacing, (decisions.im + self.edge) * self.per_spacing);
+        let order = self.constellation.order() as f32;
+        match &self.shape {
+            Shape::Grid if self.is_real => across,
+            Shape::Grid => across + up * order.sqrt(),
+            Shape::Circle(_) => {
+                let places = (decisions.angle(simd) * order).round_ties_even();
+                places.simd_lt(0.0).select(places + order, places)
+            }
+            Shape::Any(tables) => load(simd, &tables.0.nearest(decisions.re.as_slice(), decisions.im.as_slice()).1, 0),
+        }
+    }
+
+    /// The nearest level on one axis of a grid.
+    #[inline(always)]
+    fn level<S: Simd>(&self, values: Reals<S>) -> Reals<S> {
+        (((values * self.per_spacing).floor() + 0.5) * (2.0 * self.margin)).max(-self.edge).min(self.edge)
+    }
+
+    /// The nearest points of a circle.
+    #[inline(always)]
+    fn on_circle<S: Simd>(&self, simd: S, outputs: Points<S>) -> Points<S> {
+        let order = self.constellation.order() as f32;
+        Points::on_circle((outputs.angle(simd) * order).round_ties_even() * (1.0 / order))
+    }
+
     /// How many times as fast as the carrier [`Self::without_data`] turns.
     pub fn harmonic(&self) -> usize {
         match &self.shape {
@@ -174,7 +209,7 @@ impl Slicer {
         match &self.shape {
             // A square's corners lie on the diagonals.
             Shape::Grid if !self.is_real => line.scale(splat(simd, -1.0)),
-            Shape::Any(tables) => line.times(Points::load(simd, &weights(&tables.1, size.as_slice()), 0)),
+            Shape::Any(tables) => line.times(Points::load(simd, &tables.1.weights(size.as_slice()), 0)),
             _ => line,
         }
     }
@@ -191,8 +226,7 @@ impl Slicer {
                 Errors { hard: Points { re, im }, soft: Points { re: soft_re, im: soft_im } }
             }
             Shape::Circle(_) => {
-                let order = self.constellation.order() as f32;
-                let decisions = Points::on_circle((outputs.angle(simd) * order).round_ties_even() * (1.0 / order));
+                let decisions = self.on_circle(simd, outputs);
                 let hard = decisions.minus(outputs).times(decisions.conj());
                 Errors {
                     hard,
@@ -200,7 +234,7 @@ impl Slicer {
                 }
             }
             Shape::Any(tables) => {
-                let ([first, second], prior) = pairs(&tables.0, outputs.re.as_slice(), outputs.im.as_slice());
+                let ([first, second], prior) = tables.0.pairs(outputs.re.as_slice(), outputs.im.as_slice());
                 let first = Points::load(simd, &first, 0).minus(outputs);
                 let second = Points::load(simd, &second, 0).minus(outputs);
                 let lead = second.norm_sqr() - first.norm_sqr();
@@ -214,9 +248,8 @@ impl Slicer {
     /// The hard and the soft error on one axis of a grid.
     #[inline(always)]
     fn slice<S: Simd>(&self, simd: S, values: Reals<S>, variance: f32) -> (Reals<S>, Reals<S>) {
-        let level = ((values * self.per_spacing).floor() + 0.5) * (2.0 * self.margin);
         let is_between = values.abs().simd_lt(self.edge).select(splat(simd, 1.0), splat(simd, 0.0));
-        let error = level.max(-self.edge).min(self.edge) - values;
+        let error = self.level::<S>(values) - values;
         (error, self.soften::<S>(error, is_between, variance))
     }
 
@@ -241,27 +274,6 @@ impl Slicer {
         };
         Points { re, im: outputs.im * im_pull }
     }
-}
-
-/// The two points nearest to each output, and the logarithm of the first's probability over the second's.
-#[inline(never)]
-fn pairs(regions: &Regions, re: &[f32], im: &[f32]) -> ([Block; 2], Row) {
-    let (mut points, mut priors) = ([Block::default(); 2], Row::default());
-    for (lane, ((&re, &im), prior)) in re.iter().zip(im).zip(&mut priors).enumerate() {
-        let [first, second] = regions.pair(Complex32::new(re, im));
-        let (first, second) = (regions.points[first], regions.points[second]);
-        set_point(&mut points[0], lane, first.0);
-        set_point(&mut points[1], lane, second.0);
-        *prior = first.1 - second.1;
-    }
-    (points, priors)
-}
-
-#[inline(never)]
-fn weights(harmonic: &Harmonic, radii: &[f32]) -> Block {
-    let mut weights = Block::default();
-    radii.iter().enumerate().for_each(|(lane, &radius)| set_point(&mut weights, lane, harmonic.weight(radius)));
-    weights
 }
 
 /// A Gaussian kernel of this `variance`, which is 1 at 0 and never subnormal when squared.
@@ -289,13 +301,14 @@ mod tests {
             let (slicer, mut line) = (Slicer::new(&constellation, true), Complex32::ZERO);
             for (step, point) in constellation.points().iter().cycle().take(1024).enumerate() {
                 let output = point.convert::<Complex32>() + Complex32::from_polar(0.9 * slicer.margin, step as f32);
-                let [error, tone] = vectorized!(simd => {
+                let [error, tone, decision] = vectorized!(simd => {
                     let error = slicer.errors(simd, Points::splat(simd, output), 1e-6).soft;
                     let tone = slicer.without_data(simd, Points::splat(simd, point.convert()));
-                    [Complex32::new(error.re[0], error.im[0]), Complex32::new(tone.re[0], tone.im[0])]
+                    let decision = slicer.decisions(simd, Points::splat(simd, output));
+                    [error, tone, decision].map(|points| Complex32::new(points.re[0], points.im[0]))
                 });
                 let nearest = constellation.nearest(output);
-                assert!((slicer.decide(output) - nearest).norm() < 1e-5, "{name}");
+                assert!((slicer.decide(output) - nearest).norm() + (decision - nearest).norm() < 1e-5, "{name}");
                 assert!((output + error - nearest).norm() < 1e-3, "{name}");
                 line += tone / 1024.0;
             }

@@ -1,9 +1,10 @@
 //! Look-up tables for a constellation that has no formula for its nearest point. All are at unit power.
 
+use crate::block::{Block, Row, set_point};
 use itl_core::{Complex32, Complex64, Constellation, Sample};
 
 /// The bins of the tables over an output's radius.
-pub const RADII: usize = 128;
+const RADII: usize = 128;
 
 /// For each cell of a grid over the plane, the two points that are most likely there.
 #[derive(Debug)]
@@ -43,7 +44,7 @@ impl Regions {
 
     /// The labels of the two points nearest to `output`, in either order.
     #[inline(always)]
-    pub fn pair(&self, output: Complex32) -> [usize; 2] {
+    fn pair(&self, output: Complex32) -> [usize; 2] {
         let place = |part: f32| (((part + self.reach) * self.per_cell) as u32 as usize).min(self.side - 1);
         let [first, second] = self.cells[place(output.re) * self.side + place(output.im)];
         [first.into(), second.into()]
@@ -54,6 +55,32 @@ impl Regions {
         let [first, second] = self.pair(output);
         let distance = |label: usize| (self.points[label].0 - output).norm_sqr();
         if distance(second) < distance(first) { second } else { first }
+    }
+
+    /// The point nearest to each output, and its label.
+    #[inline(never)]
+    pub fn nearest(&self, re: &[f32], im: &[f32]) -> (Block, Row) {
+        let (mut points, mut labels) = (Block::default(), Row::default());
+        for (lane, ((&re, &im), slot)) in re.iter().zip(im).zip(&mut labels).enumerate() {
+            let label = self.label(Complex32::new(re, im));
+            set_point(&mut points, lane, self.points[label].0);
+            *slot = label as f32;
+        }
+        (points, labels)
+    }
+
+    /// The two points nearest to each output, and the logarithm of the first's probability over the second's.
+    #[inline(never)]
+    pub fn pairs(&self, re: &[f32], im: &[f32]) -> ([Block; 2], Row) {
+        let (mut points, mut priors) = ([Block::default(); 2], Row::default());
+        for (lane, ((&re, &im), prior)) in re.iter().zip(im).zip(&mut priors).enumerate() {
+            let [first, second] = self.pair(Complex32::new(re, im));
+            let (first, second) = (self.points[first], self.points[second]);
+            set_point(&mut points[0], lane, first.0);
+            set_point(&mut points[1], lane, second.0);
+            *prior = first.1 - second.1;
+        }
+        (points, priors)
     }
 }
 
@@ -101,7 +128,14 @@ impl Harmonic {
     }
 
     #[inline(always)]
-    pub fn weight(&self, radius: f32) -> Complex32 {
+    fn weight(&self, radius: f32) -> Complex32 {
         self.weights[((radius * self.per_bin) as u32 as usize).min(RADII - 1)]
+    }
+
+    #[inline(never)]
+    pub fn weights(&self, radii: &[f32]) -> Block {
+        let mut weights = Block::default();
+        radii.iter().enumerate().for_each(|(lane, &radius)| set_point(&mut weights, lane, self.weight(radius)));
+        weights
     }
 }

@@ -5,6 +5,7 @@
 
 use super::WINDOW;
 use crate::block::{BLOCK, Block, Row, sliding_sum};
+use itl_core::dsp::dot;
 use itl_core::{Complex32, Complex64, Result, Sample, check};
 
 /// Fewer symbols than this cannot be told from chance.
@@ -13,6 +14,8 @@ const FEWEST: usize = 32;
 pub const PROBE: usize = 512;
 /// A probe is matched in segments whose phases may differ, so that a carrier offset does not hide it.
 const SEGMENT: usize = 64;
+/// The correlation from which a later segment repeats the first. Chance gives 1/8.
+const ALIKE: f32 = 0.6;
 /// How long a match must stay the best, in symbols, to be the main path of the channel.
 pub const HOLD: usize = 32;
 /// For the long probe and the short, the logarithm of a bound on the odds against a false match at one place.
@@ -65,27 +68,29 @@ pub struct Known {
 }
 
 impl Training {
-    /// Starts to look for `symbols`, one of each stream in turn, from the symbol `start` on.
-    pub fn new(symbols: &[Complex32], [inputs, streams, samples_per_symbol]: [usize; 3], start: i64) -> Result<Self> {
-        let count = symbols.len() / streams;
-        check::length("the training sequence", symbols.len(), count * streams)?;
+    /// Starts to look for `symbols` from the symbol `start` on.
+    pub fn new(symbols: Vec<[Vec<f32>; 2]>, [inputs, samples_per_symbol]: [usize; 2], start: i64) -> Result<Self> {
+        let count = symbols[0][0].len();
         check::enough("the training sequence", count, FEWEST)?;
-        let power = symbols.iter().map(|symbol| f64::from(symbol.norm_sqr())).sum::<f64>() / symbols.len() as f64;
+        // Long sums in single precision would stall.
+        let runs = symbols.iter().flatten().flat_map(|part| part.chunks(4096));
+        let power = runs.map(|run| f64::from(dot(run, run))).sum::<f64>() / (count * symbols.len()) as f64;
         let allowed = "from 0.25 to 4: scale the symbols as the constellation's points are";
         let name = "the training sequence's power over the constellation's";
         check::that(name, power, (0.25..=4.0).contains(&power), allowed)?;
 
         let likeness = |shift: usize| {
-            let pairs = symbols[..SEGMENT.min(count) * streams].iter().zip(&symbols[shift * streams..]);
-            pairs.map(|(first, later)| first * later.conj()).sum::<Complex32>().norm()
+            let len = SEGMENT.min(count - shift);
+            let sum = |first: &[f32], later: &[f32]| dot(&first[..len], &later[shift..]);
+            let sums =
+                symbols.iter().map(|[re, im]| Complex32::new(sum(re, re) + sum(im, im), sum(im, re) - sum(re, im)));
+            sums.sum::<Complex32>().norm_sqr()
         };
-        let repeat = (1..count.min(PROBE)).rev().find(|&shift| likeness(shift) > 0.6 * likeness(0)).unwrap_or(0);
-        let stream = |stream: usize| {
-            [Sample::re, Sample::im].map(|part| symbols[stream..].iter().step_by(streams).copied().map(part).collect())
-        };
+        let least = ALIKE * ALIKE * likeness(0);
+        let repeat = (1..count.min(PROBE)).rev().find(|&shift| likeness(shift) > least).unwrap_or(0);
         let planes = vec![[(); 2].map(|()| vec![0.0; count.min(PROBE) + WINDOW - 1]); inputs * samples_per_symbol];
         let search = Search { progress: Progress::Listening, start, planes, best: [None; 2] };
-        Ok(Self { symbols: (0..streams).map(stream).collect(), repeat, samples_per_symbol, search })
+        Ok(Self { symbols, repeat, samples_per_symbol, search })
     }
 
     /// Looks for the symbols again, from the start of a new stream.
@@ -164,7 +169,7 @@ impl Training {
         let (per_symbol, inputs) = (self.samples_per_symbol, self.search.planes.len() / self.samples_per_symbol);
         for (probe, length) in self.probes() {
             let parts = || self.symbols.iter().map(|[re, im]| [&re[..length], &im[..length]]);
-            let energy = parts().flatten().map(|part| itl_core::dsp::dot(part, part)).sum::<f32>() * inputs as f32;
+            let energy = parts().flatten().map(|part| dot(part, part)).sum::<f32>() * inputs as f32;
             // Without a match the strength is a chi-squared variable over its degrees of freedom. The bar is a bound on
             // its tail, and rises with the number of places tried.
             let is_real = parts().all(|[_, im]| im.iter().all(|&part| part == 0.0));
@@ -228,7 +233,7 @@ impl Training {
 
 #[cfg(feature = "serde")]
 impl Training {
-    /// The symbols as [`Self::new`] takes them.
+    /// The symbols, one of each stream in turn.
     pub fn symbols(&self) -> Vec<Complex32> {
         (0..self.len()).flat_map(|at| self.symbols.iter().map(move |[re, im]| Complex32::new(re[at], im[at]))).collect()
     }
@@ -267,7 +272,8 @@ mod tests {
     fn fits(symbols: &[Complex32], noise: f64) -> Vec<(i64, Option<i64>)> {
         let mut received = [&[Complex32::ZERO; 301], symbols, &[Complex32::ZERO; 123]].concat();
         Gaussian::new(noise).unwrap().add_to(&mut received, &mut trial_rng(1, 1));
-        let mut training = Training::new(symbols, [1, 1, 1], 0).unwrap();
+        let parts = [Sample::re, Sample::im].map(|part| symbols.iter().copied().map(part).collect());
+        let mut training = Training::new(vec![parts], [1, 1], 0).unwrap();
         let window = |(now, samples): (i64, &[Complex32])| {
             training.listen(0, samples);
             training.correlate(now);

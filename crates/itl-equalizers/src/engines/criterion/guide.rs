@@ -1,7 +1,8 @@
 //! What stands behind the filter: it turns the outputs, shows them to the detector, and plans the next ones.
 
-use super::supervisor::{BLOCKS, Plan, Targets};
-use crate::block::{BLOCK, Block, Row, point, set_point, turned};
+use super::block_filter::BlockFilter;
+use super::supervisor::{BLOCKS, BlockTargets, Plan, Targets};
+use crate::block::{BLOCK, Block, Points, Reals, parts, point, row_of, set_point, splat, turned};
 use crate::engines::{Alignment, Context};
 use crate::stages::WINDOW;
 use crate::stages::agc::Level;
@@ -10,13 +11,25 @@ use crate::stages::negentropy::contrast;
 use crate::stages::slicer::Slicer;
 use crate::stages::training::Known;
 use itl_core::dsp::simd::Simd;
-use itl_core::{Complex32, Complex64, Error, Result, Sample, vectorized};
+use itl_core::{Complex32, Complex64, Error, Result, Sample, compiled_once, vectorized};
+use std::ops::Range;
 
 /// The power of the outputs, over the constellation's, that only runaway taps give.
 const RUNAWAY: f32 = 1e4;
 /// How many times 512 outputs must be Gaussian for the taps to be adrift. Any QAM through any short channel shows
 /// within that, even before it is equalized.
 const ADRIFT_LOOKS: u8 = 16;
+/// The chain fills in the sample.
+pub const DIVERGED: Error = Error::Diverged { sample: 0 };
+
+/// How a [`BlockFilter`] learns.
+pub struct BlockRule<'a> {
+    pub is_blind: bool,
+    /// The scores of a block of outputs, times the step.
+    pub scores: &'a mut dyn FnMut(&Block, &BlockTargets) -> Block,
+    /// As [`BlockFilter::adapt`] takes it.
+    pub largest_gain: f32,
+}
 
 /// The outputs that a window learns from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +50,7 @@ pub struct Guide {
     pub main_tap: usize,
     plan: Plan,
     /// The symbols that the plan holds for: a window, or one block while the PLL has to be quick.
-    planned: std::ops::Range<i64>,
+    planned: Range<i64>,
     learning: Learning,
     /// The window's outputs, at unit constellation power and before their rotation.
     outputs: [Block; BLOCKS],
@@ -103,56 +116,103 @@ impl Guide {
         Complex64::cis(std::f64::consts::TAU * f64::from(self.detector.pll.frequency) * age as f64)
     }
 
-    /// The supervisor of `outputs`, which start at `symbol`.
+    /// Learns nothing from the outputs of the block under way before `symbol`, which other taps gave.
+    pub fn skip_before(&mut self, symbol: i64) {
+        let (place, lane) = (symbol as usize % WINDOW, symbol as usize % BLOCK);
+        *self.damaged(symbol) |= ((1 << lane) - 1) << (place - lane);
+    }
+
+    /// The supervisor of the outputs from `symbol` on.
     #[inline(always)]
-    pub fn supervisor<'a, T>(
+    pub fn supervisor<'a>(
         &'a mut self,
         context: &'a Context,
         symbol: i64,
-        outputs: &'a mut [T],
-        scale: f32,
+        scales: [f32; 2],
         skips: bool,
-    ) -> Targets<'a, T> {
+    ) -> Targets<'a> {
         Targets {
             damaged: *self.damaged(symbol),
             plan: &self.plan,
             slicer: &context.slicer,
-            outputs: outputs.iter_mut(),
+            outputs: &mut self.outputs,
             place: symbol as usize % WINDOW,
             skips,
-            scale: (scale, scale.recip()),
+            scales,
             fed_back: (context.shape.feedback_taps > 0).then_some(self.fed_back),
         }
     }
 
-    /// Keeps `outputs`, which start at `symbol` and stay within its window, and turns them.
-    #[inline]
-    pub fn turn<T: Sample>(&mut self, symbol: i64, outputs: &mut [T], to_unit: f32) {
-        let first = symbol as usize % WINDOW;
-        let mut turn_one = |block: usize, lane: usize, output: &mut T| {
-            set_point(&mut self.outputs[block % BLOCKS], lane, output.convert::<Complex32>() * to_unit);
-            *output *= point(&self.plan.rotations[block % BLOCKS], lane).convert();
-        };
-        if first.is_multiple_of(BLOCK) && outputs.len().is_multiple_of(BLOCK) {
-            vectorized!(_ => for (block, outputs) in (first / BLOCK..).zip(outputs.as_chunks_mut::<BLOCK>().0) {
-                let mut copy = *outputs;
-                for (lane, output) in copy.iter_mut().enumerate() {
-                    turn_one(block, lane, output);
-                }
-                *outputs = copy;
-            });
-        } else {
-            (first..).zip(outputs).for_each(|(at, output)| turn_one(at / BLOCK, at % BLOCK, output));
+    /// Keeps the outputs of `filter` for `symbols`, which lie within the plan, and lets it learn from each block that ends.
+    pub fn run_blocks(
+        &mut self,
+        context: &Context,
+        filter: &mut BlockFilter,
+        symbols: Range<i64>,
+        rule: BlockRule,
+    ) -> Result<()> {
+        let (damaged, first) = (*self.damaged(symbols.start), symbols.start as usize % WINDOW);
+        let (end, mut are_finite) = (first + (symbols.end - symbols.start) as usize, true);
+        vectorized!(simd => for index in first / BLOCK..end.div_ceil(BLOCK) {
+            let (place, kept) = (index * BLOCK, &mut self.outputs[index % BLOCKS]);
+            let (lanes, outputs) = (first.saturating_sub(place)..(end - place).min(BLOCK), filter.outputs(simd, place));
+            match lanes.len() {
+                BLOCK => *kept = outputs,
+                _ => copy_lanes(&outputs, kept, lanes.clone()),
+            }
+            if lanes.end == BLOCK && self.plan.learnt != 0 && !context.is_frozen {
+                let targets = self.plan.block_targets(simd, (&context.slicer, rule.is_blind), (index, kept), damaged);
+                are_finite &= filter.adapt(simd, place, &(rule.scores)(kept, &targets), rule.largest_gain);
+            }
+        });
+        if end == WINDOW {
+            filter.end_window();
         }
+        if are_finite { Ok(()) } else { Err(DIVERGED) }
+    }
+
+    /// Keeps the `output` at `place`, and returns it turned and times `scale`.
+    #[inline(always)]
+    pub fn keep_one<T: Sample>(&mut self, place: usize, output: Complex32, scale: f32) -> T {
+        set_point(&mut self.outputs[place / BLOCK % BLOCKS], place % BLOCK, output);
+        self.symbol(place / BLOCK, place % BLOCK, scale)
+    }
+
+    #[inline(always)]
+    fn symbol<T: Sample>(&self, block: usize, lane: usize, scale: f32) -> T {
+        let [output, rotation] =
+            [&self.outputs, &self.plan.rotations].map(|blocks| point(&blocks[block % BLOCKS], lane));
+        (output * rotation * scale).convert()
+    }
+
+    /// Writes the kept outputs from `place` on, turned and times `scale`.
+    #[inline]
+    pub fn write<T: Sample>(&self, place: usize, symbols: &mut [T], scale: f32) {
+        fn write<T: Sample>(guide: &Guide, place: usize, symbols: &mut [T], scale: f32) {
+            if place.is_multiple_of(BLOCK) && symbols.len().is_multiple_of(BLOCK) {
+                vectorized!(simd => for (index, symbols) in (place / BLOCK..).zip(symbols.as_chunks_mut::<BLOCK>().0) {
+                    let (mut block, scale) = (guide.outputs[index % BLOCKS], splat(simd, scale));
+                    turn_unfused(simd, &mut block, &guide.plan.rotations[index % BLOCKS], scale);
+                    for (lane, symbol) in symbols.iter_mut().enumerate() {
+                        *symbol = point(&block, lane).convert();
+                    }
+                });
+            } else {
+                (place..).zip(symbols).for_each(|(at, symbol)| *symbol = guide.symbol(at / BLOCK, at % BLOCK, scale));
+            }
+        }
+        compiled_once!(write, <T: Sample> fn(&Guide, usize, &mut [T], f32))(self, place, symbols, scale);
     }
 
     /// Learns from the outputs of the plan that has just ended, and makes the next if the window goes on.
     pub fn end_plan(&mut self, context: &Context) -> Result<()> {
-        let (phase_error, middle) = vectorized!(simd => self.observe(simd, &context.slicer));
-        let std::ops::Range { start, end } = self.planned;
-        if context.tracks_carrier {
-            self.detector.steer(phase_error, middle, (end - start) as f32, context.streams[0].lock.is_locked());
-        }
+        let Range { start, end } = self.planned;
+        vectorized!(simd => {
+            let (phase_error, middle) = self.observe(simd, &context.slicer);
+            if context.tracks_carrier {
+                self.detector.steer(phase_error, middle, (end - start) as f32, context.streams[0].lock.is_locked());
+            }
+        });
         if end % WINDOW as i64 == 0 {
             *self.damaged(start) = 0;
         } else {
@@ -160,13 +220,13 @@ impl Guide {
         }
         let last = &self.outputs[(end - 1) as usize / BLOCK % BLOCKS];
         let is_tame = [0, BLOCK / 2, BLOCK - 1].iter().any(|&lane| point(last, lane).norm_sqr() < RUNAWAY);
-        if is_tame { Ok(()) } else { Err(Error::Diverged { sample: 0 }) }
+        if is_tame { Ok(()) } else { Err(DIVERGED) }
     }
 
     /// Shows the planned outputs to the detector. Returns their mean phase error, and the symbol that it holds for.
     #[inline(always)]
     fn observe<S: Simd>(&mut self, simd: S, slicer: &Slicer) -> (f32, i64) {
-        let (std::ops::Range { start, end }, mut phase_error) = (self.planned.clone(), 0.0);
+        let (Range { start, end }, mut phase_error) = (self.planned.clone(), 0.0);
         // A wide eye tells as much from half of a window.
         let first = if self.detector.narrowest_opening() > opening::NARROW {
             start.max(end - WINDOW as i64 / 2)
@@ -205,7 +265,7 @@ impl Guide {
         self.make_plan(context, start..start + if is_whole { WINDOW } else { BLOCK } as i64);
     }
 
-    fn make_plan(&mut self, context: &Context, symbols: std::ops::Range<i64>) {
+    fn make_plan(&mut self, context: &Context, symbols: Range<i64>) {
         let (plan, pll) = (&mut self.plan, &self.detector.pll);
         let training = context.training.as_ref().filter(|_| context.streams[0].alignment == Alignment::Trained);
         plan.known = 0;
@@ -264,12 +324,16 @@ impl Guide {
     }
 }
 
-/// The lowest of `bits`, as ones and zeros.
+#[inline(never)]
+fn copy_lanes(from: &Block, to: &mut Block, lanes: Range<usize>) {
+    lanes.for_each(|lane| set_point(to, lane, point(from, lane)));
+}
+
+/// Multiplies `block` by `rotations` and `scale`, rounding as a product of two complex numbers does.
 #[inline(always)]
-fn row_of(bits: u64) -> Row {
-    let mut row = Row::default();
-    for (lane, value) in row.iter_mut().enumerate() {
-        *value = if bits as u32 & 1 << lane == 0 { 0.0 } else { 1.0 };
+fn turn_unfused<S: Simd>(simd: S, block: &mut Block, rotations: &Block, scale: Reals<S>) {
+    for at in parts::<S>() {
+        let (Points::<S> { re, im }, turn) = (Points::load(simd, block, at), Points::load(simd, rotations, at));
+        Points::<S> { re: re * turn.re - im * turn.im, im: re * turn.im + im * turn.re }.scale(scale).store(block, at);
     }
-    row
 }

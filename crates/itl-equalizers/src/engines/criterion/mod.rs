@@ -1,5 +1,7 @@
-//! The engine that adapts a [`Filter`] to a criterion, sample by sample.
+//! The engine that adapts a [`Filter`] to a criterion.
 
+mod block_filter;
+mod filtering;
 mod guide;
 mod supervisor;
 
@@ -14,8 +16,9 @@ use crate::stages::slicer::Slicer;
 use crate::stages::training::PROBE;
 use crate::stages::{WINDOW, carrier};
 use crate::taps::Taps;
+use block_filter::BlockFilter;
 use itl_core::filter::{Criterion, Filter, Layout};
-use itl_core::{Complex64, Result, Sample, check};
+use itl_core::{Complex32, Complex64, Result, Sample, check};
 use std::f64::consts::TAU;
 
 /// How often the training is run. A gradient rule needs more symbols than most training has.
@@ -24,9 +27,11 @@ const TRAINING_PASSES: usize = 4;
 #[derive(Clone, Debug)]
 pub struct CriterionEngine<T: Sample, C: Criterion<T>> {
     pub filter: Filter<T, C>,
+    /// If there is one, it has the taps and the input, and `filter` only the settings and the criterion.
+    pub blocks: Option<BlockFilter>,
     pub guide: Guide,
-    /// The root of the constellation's power.
-    scale: f64,
+    /// The root of the constellation's power, and its inverse.
+    scales: [f64; 2],
     /// The tap of the spike that the filter starts from.
     spike: usize,
     /// Space for taps on their way into the filter.
@@ -37,7 +42,33 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
     pub fn new(filter: Filter<T, C>, slicer: &Slicer, scale: f64, spike: usize) -> Self {
         let layout = filter.config().layout;
         let guide = Guide::new(slicer, layout.taps.div_ceil(layout.stride), spike);
-        Self { filter, guide, scale, spike, new_taps: vec![T::ZERO; layout.total()] }
+        let scales = [scale, scale.recip()];
+        let engine = Self { filter, blocks: None, guide, scales, spike, new_taps: vec![T::ZERO; layout.total()] };
+        Self { blocks: engine.block_filter(), ..engine }
+    }
+
+    #[inline(always)]
+    fn scales(&self) -> [f32; 2] {
+        self.scales.map(|scale| scale as f32)
+    }
+
+    /// Makes both filters forget their input.
+    fn reset_filters(&mut self, is_frozen: bool) {
+        self.blocks.iter_mut().for_each(BlockFilter::reset);
+        self.filter.reset();
+        if is_frozen {
+            self.filter.freeze();
+        }
+    }
+
+    /// Goes on from the new taps at the symbol `now`.
+    fn load_taps(&mut self, now: i64) -> Result<()> {
+        self.filter.set_taps(&self.new_taps)?;
+        if let Some(blocks) = &mut self.blocks {
+            blocks.set_taps(&self.new_taps);
+            self.guide.skip_before(now);
+        }
+        Ok(())
     }
 
     fn layout(&self) -> Layout {
@@ -88,42 +119,18 @@ impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
 
     #[inline(always)]
     fn scale(&self) -> f64 {
-        self.scale
+        self.scales[0]
     }
 
-    fn run(
-        &mut self,
-        context: &Context,
-        mut position: u64,
-        samples: &mut Conditioned<T>,
-        mut outputs: &mut [T],
-    ) -> Result<()> {
-        let per_symbol = context.shape.samples_per_symbol as u64;
-        if samples.has_blanks {
-            for (position, sample) in
-                (position..).zip(samples.input(0)).filter(|(_, sample)| !sample.has_finite_parts())
-            {
-                *sample = T::ZERO;
-                self.guide.mark_blank(position, per_symbol);
-            }
-        }
-        let (mut samples, skips) = (&*samples.input(0), self.filter.criterion().window() == 1);
-        while !samples.is_empty() {
-            let (symbol, room) =
-                (context.shape.locate(position as i64).0, self.guide.plan_end() as u64 * per_symbol - position);
-            let (inputs, rest) = samples.split_at(samples.len().min(room as usize));
-            let written;
-            (written, outputs) = outputs.split_at_mut(self.filter.outputs_for(inputs.len()));
-            let mut supervisor = self.guide.supervisor(context, symbol, written, self.scale as f32, skips);
-            self.filter.process_with(inputs, &mut supervisor)?;
-            self.guide.fed_back = supervisor.fed_back.unwrap_or_default();
-            self.guide.turn(symbol, written, (self.scale as f32).recip());
-            if inputs.len() as u64 == room {
-                self.guide.end_plan(context)?;
-            }
-            (samples, position) = (rest, position + inputs.len() as u64);
-        }
-        Ok(())
+    fn run(&mut self, context: &Context, position: u64, samples: &mut Conditioned<T>, outputs: &mut [T]) -> Result<()> {
+        self.filter_window(context, position, samples, outputs)
+    }
+
+    #[inline(always)]
+    fn run_alone(&mut self, symbol: i64, phase: usize, sample: T) -> Option<Option<T>> {
+        let (place, [scale, to_unit]) = (symbol as usize % WINDOW, self.scales());
+        let output = self.blocks.as_mut()?.push((place, phase), sample.convert::<Complex32>() * to_unit);
+        Some(output.map(|output| self.guide.keep_one(place, output, scale)))
     }
 
     fn reread(&mut self, context: &Context, now: i64, mut past: Past<T>, windows: usize) -> Result<()> {
@@ -150,7 +157,7 @@ impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
             self.find_carrier(context, now, &mut past, windows, tap);
         }
         self.new_taps.fill(T::ZERO);
-        self.filter.set_taps(&self.new_taps)?;
+        self.load_taps(now)?;
         (0..TRAINING_PASSES).try_for_each(|_| self.replay(context, now, &mut past, windows, Learning::Known))?;
         self.guide.detector.distrust();
         Ok(())
@@ -174,7 +181,8 @@ impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
 
     fn taps(&self, _: usize, now: i64) -> Taps<Complex64> {
         let (layout, pll) = (self.layout(), &self.guide.detector.pll);
-        let (mut taps, rotation) = (self.filter.taps().into_iter().map(T::convert::<Complex64>), pll.rotation_at(now));
+        let taps = self.blocks.as_ref().map_or_else(|| self.filter.taps(), BlockFilter::taps);
+        let (mut taps, rotation) = (taps.into_iter().map(T::convert::<Complex64>), pll.rotation_at(now));
         let forward = |count| taps.by_ref().take(count).map(|tap| tap * rotation).collect();
         let [forward, conjugate] = [layout.taps, if layout.widely_linear { layout.taps } else { 0 }].map(forward);
         let ages = (1..=layout.feedback_taps).zip(taps.by_ref());
@@ -187,7 +195,7 @@ impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
         let Some((taps, gain)) = taps else {
             self.new_taps.fill(T::ZERO);
             (self.new_taps[self.spike], self.guide.main_tap) = (T::ONE, self.spike);
-            return self.filter.set_taps(&self.new_taps);
+            return self.load_taps(now);
         };
         check::length("the conjugate feedback taps", taps.conjugate_feedback.len(), 0)?;
         let has_offset = self.layout().offset || taps.offset == Complex64::ZERO;
@@ -197,13 +205,16 @@ impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
         let feedback = (1..).zip(&taps.feedback).map(|(age, tap)| tap * self.guide.turn_since(age).conj());
         let given = forward.chain(feedback).chain([taps.offset * back]);
         self.new_taps.iter_mut().zip(given).for_each(|(tap, given)| *tap = given.convert());
-        self.filter.set_taps(&self.new_taps)?;
+        let is_moderate =
+            self.blocks.is_none() || self.new_taps.iter().all(|tap| tap.convert::<Complex64>().norm() < 1e6);
+        check::that("the largest tap", taps.largest(), is_moderate, "at most 1e6 times what suits the input's level")?;
+        self.load_taps(now)?;
         self.guide.main_tap = taps.strongest();
         Ok(())
     }
 
     fn reset(&mut self, context: &Context) {
-        self.filter.reset();
+        self.reset_filters(false);
         self.guide.reset(&context.slicer);
     }
 }

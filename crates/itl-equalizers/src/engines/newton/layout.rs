@@ -9,8 +9,10 @@ use crate::engines::Shape;
 use itl_core::Complex32;
 use std::ops::Range;
 
-/// The symbols between two updates of the taps.
+/// The symbols over which a gradient is summed at once.
 pub const STRIDE: usize = 2 * BLOCK;
+/// The unknowns for each stride between two Newton steps. A step then comes at least six times in the shortest memory.
+const UNKNOWNS_PER_STRIDE: usize = 64;
 
 /// A value for each tap of each axis of a stream.
 pub type Weights = [Vec<f32>; 2];
@@ -87,6 +89,12 @@ impl Layout {
         if self.is_tied { self.half } else { self.size }
     }
 
+    /// The strides between two Newton steps. A step costs the square of the taps, so long filters take fewer and larger
+    /// ones, and a symbol's cost stays in proportion to the taps.
+    pub fn strides_per_step(&self) -> usize {
+        (self.unknowns() / UNKNOWNS_PER_STRIDE).max(1)
+    }
+
     /// The rails of one part that carry samples: one for each input and each sample of a symbol, the newest first.
     pub fn phases(&self) -> usize {
         self.shape.inputs * self.shape.samples_per_symbol
@@ -148,7 +156,7 @@ impl Layout {
     /// slicer and for all that is not vectorized.
     pub fn stride_work(&self) -> usize {
         let gradient = self.rails.iter().map(|rail| rail.taps.len().div_ceil(BLOCK) * 2 * STRIDE).sum::<usize>();
-        4 * self.size + gradient + 2 * self.size * self.unknowns().div_ceil(BLOCK) + 1200
+        4 * self.size + gradient + 2 * self.size * self.unknowns().div_ceil(BLOCK) / self.strides_per_step() + 1200
     }
 }
 

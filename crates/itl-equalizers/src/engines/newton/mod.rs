@@ -5,6 +5,7 @@
 mod attempt;
 mod factors;
 mod history;
+mod inversion;
 mod layout;
 #[cfg(feature = "serde")]
 pub mod saved;

@@ -174,6 +174,7 @@ impl Stream {
         let is_moderate = weights.iter().flatten().all(|weight| weight.abs() < 1e6);
         check::that("the largest tap", taps.largest(), is_moderate, "at most 1e6 times what suits the input's level")?;
         self.tracker.taps.clone_from(weights);
+        self.tracker.forget_gradient();
         Ok(())
     }
 }

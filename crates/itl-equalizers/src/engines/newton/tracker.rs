@@ -31,6 +31,10 @@ pub struct Tracker {
     /// The scores of the current stride, with the carrier put back on.
     scores: [[f32; STRIDE]; 2],
     gain_error: f32,
+    /// Since the last Newton step: the gradient, the scores' energy, and the strides.
+    gradient: Weights,
+    asked: f32,
+    strides: usize,
     /// The last Newton step.
     step: Weights,
 }
@@ -66,6 +70,9 @@ impl Tracker {
             decisions: Planes::new(layout, if layout.shape.feedback_taps > 0 { 2 } else { 0 }),
             scores: [[0.0; STRIDE]; 2],
             gain_error: 0.0,
+            gradient: layout.zero_weights(),
+            asked: 0.0,
+            strides: 0,
             step: layout.zero_weights(),
         }
     }
@@ -77,6 +84,12 @@ impl Tracker {
         layout.set_complex_tap(&mut self.taps, at, (Complex32::ONE, Complex32::ZERO));
         self.baseline = Baseline::default();
         (self.memory, self.scores, self.gain_error) = (1e3, [[0.0; STRIDE]; 2], 0.0);
+        self.forget_gradient();
+    }
+
+    /// Drops the strides since the last step, whose gradient was that of other taps.
+    pub fn forget_gradient(&mut self) {
+        self.strides = 0;
     }
 
     /// Takes over the state of `other` without allocating.
@@ -87,6 +100,7 @@ impl Tracker {
         self.detector.clone_from(&other.detector);
         self.baseline = other.baseline;
         (self.memory, self.scores, self.gain_error) = (other.memory, other.scores, other.gain_error);
+        self.forget_gradient();
     }
 
     pub fn rails<'a>(&'a self, tools: &Tools<'a>) -> Rails<'a> {
@@ -190,22 +204,31 @@ impl Tracker {
         self.baseline.adapt(0.0, 1.0);
     }
 
-    /// Steps the taps by the scores of the stride that starts at `symbol`. Returns the cosine between this step and
-    /// the last, which is positive while the taps lag behind their target.
+    /// Learns from the scores of the stride that starts at `symbol`. If the taps step, this returns the cosine between
+    /// that step and the last, which is positive while they lag behind their target.
     #[inline(never)]
     pub fn adapt(&mut self, tools: &mut Tools, whitener: &Whitener, symbol: i64, largest_mean: f32) -> f32 {
-        let (layout, gradient) = (tools.layout, &mut *tools.scratch);
+        let layout = tools.layout;
         let rails = Rails { layout, history: tools.history, decisions: &self.decisions };
         let [agreement, length, energy, slowness, input_slowness] = vectorized!(simd => {
-            rails.gradient(simd, &self.scores, symbol, gradient);
-            let agreement = product(simd, gradient, &self.step);
-            let sum = Complex32::new(gradient[0][layout.constant_tap()], gradient[1][layout.constant_tap()]);
-            whitener.apply(simd, layout, gradient, &mut self.step);
-            let length = product(simd, gradient, &self.step);
-
-            // The second bound keeps a step from overshooting when the channel has changed under the whitener.
+            let latest = if self.strides == 0 { &mut self.gradient } else { &mut *tools.scratch };
+            rails.gradient(simd, &self.scores, symbol, latest);
+            let sum = Complex32::new(latest[0][layout.constant_tap()], latest[1][layout.constant_tap()]);
             let asked = dot(simd, self.scores.as_flattened(), self.scores.as_flattened());
-            let size = 1.0 / self.memory.max(length / (asked + 1e-20));
+            self.asked = asked + if self.strides == 0 { 0.0 } else { self.asked };
+            for (total, latest) in self.gradient.iter_mut().zip(&*tools.scratch).filter(|_| self.strides > 0) {
+                total.iter_mut().zip(latest).for_each(|(total, latest)| *total += latest);
+            }
+            self.strides += 1;
+
+            let (mut agreement, mut length, mut size) = (0.0, 0.0, 0.0);
+            if self.strides >= layout.strides_per_step() {
+                agreement = product(simd, &self.gradient, &self.step);
+                whitener.apply(simd, layout, &mut self.gradient, &mut self.step);
+                length = product(simd, &self.gradient, &self.step);
+                // The second bound keeps a step from overshooting when the channel has changed under the whitener.
+                (size, self.strides) = (1.0 / self.memory.max(length / (self.asked + 1e-20)), 0);
+            }
             let gain = 1.0 + GAIN_LOOP * std::mem::take(&mut self.gain_error).clamp(-1.0, 1.0);
             for (taps, step) in self.taps.iter_mut().zip(&self.step) {
                 taps.iter_mut().zip(step).for_each(|(tap, step)| *tap = flushed(*tap * gain + size * step));
@@ -260,11 +283,12 @@ impl Tracker {
     /// Whether a saved tracker has the shape of `fresh`, and holds nothing that could overflow.
     #[cfg(feature = "serde")]
     pub fn is_sound(&self, fresh: &Self) -> bool {
-        self.taps.iter().chain(&self.step).all(|axis| axis.len() == fresh.taps[0].len())
+        self.taps.iter().chain(&self.step).chain(&self.gradient).all(|axis| axis.len() == fresh.taps[0].len())
             && self.taps.iter().all(|axis| crate::soundness::are_moderate(axis))
             && self.detector.is_sound()
             && self.baseline.is_sound()
             && self.decisions.is_sound(&fresh.decisions)
+            && self.strides < 1 << 16
             && (1.0..=1e6).contains(&self.memory)
     }
 }

@@ -2,9 +2,10 @@
 //! depend on the channel's colour. It is estimated a little at a time.
 
 use super::history::Rails;
-use super::layout::{Layout, Source, Weights, flushed};
-use crate::block::{BLOCK, Reals, SlidingSum, sliding_sum};
-use itl_core::dsp::simd::{Simd, SimdBase, SimdFloat, load, store};
+use super::inversion::{PIVOTS, eliminate};
+use super::layout::{Layout, Source, Weights};
+use crate::block::{BLOCK, SlidingSum, sliding_sum};
+use itl_core::dsp::simd::Simd;
 use itl_core::vectorized;
 
 /// The most symbols that an estimate draws on.
@@ -101,13 +102,13 @@ pub struct Estimator {
     /// Each rail's faded symbols, and zeros after them.
     windows: Vec<f32>,
     scope: Option<Scope>,
-    /// The steps done: first a correlation for each two rails and one more, then a pivot for each tap.
+    /// The steps done: first a correlation for each two rails and one more, then each group of pivots.
     steps: usize,
 }
 
 impl Estimator {
     pub fn new(layout: &Layout) -> Self {
-        let windows = vec![0.0; layout.rails.len() * (LONGEST + layout.reach + BLOCK) + layout.width];
+        let windows = vec![0.0; layout.rails.len() * (LONGEST + layout.reach + BLOCK) + PIVOTS * layout.width];
         let covariance = vec![0.0; layout.size * layout.width];
         Self { whitener: Whitener::new(layout), covariance, windows, scope: None, steps: 0 }
     }
@@ -123,7 +124,7 @@ impl Estimator {
 
     /// The scope of the estimate, if one is complete.
     pub fn done(&self, layout: &Layout) -> Option<Scope> {
-        self.scope.filter(|_| self.steps >= Self::correlations(layout) + layout.size)
+        self.scope.filter(|_| self.steps >= Self::correlations(layout) + layout.size.div_ceil(PIVOTS))
     }
 
     /// Starts on an estimate. Returns the work that this took.
@@ -154,13 +155,13 @@ impl Estimator {
             None => {
                 self.correlate(layout, scope.symbols, self.steps / layout.rails.len(), self.steps % layout.rails.len())
             }
-            Some(pivot) if pivot >= layout.size => return None,
-            Some(pivot) => {
-                if pivot == 0 {
+            Some(group) if group >= layout.size.div_ceil(PIVOTS) => return None,
+            Some(group) => {
+                if group == 0 {
                     self.regularize(layout, scope);
                 }
-                vectorized!(simd => self.eliminate(simd, layout, pivot));
-                layout.size * (2 * layout.width / BLOCK + 12)
+                eliminate(&mut self.whitener.inverse, layout.width, group * PIVOTS, &mut self.windows);
+                layout.size * (PIVOTS * layout.width / BLOCK + 32)
             }
         };
         self.steps += 1;
@@ -213,31 +214,6 @@ impl Estimator {
             rail.taps
                 .clone()
                 .for_each(|tap| self.whitener.inverse[tap * (width + 1)] += if is_idle { 1e9 } else { floor });
-        }
-    }
-
-    /// One step of Gauss-Jordan elimination in place, which a positive definite matrix allows without pivoting.
-    #[inline(always)]
-    fn eliminate<S: Simd>(&mut self, simd: S, layout: &Layout, pivot: usize) {
-        let (width, matrix, lanes) = (layout.width, &mut self.whitener.inverse, Reals::<S>::LEN);
-        let pivot_row = &mut self.windows[..width];
-        pivot_row.copy_from_slice(&matrix[pivot * width..][..width]);
-        let scale = std::mem::replace(&mut pivot_row[pivot], 1.0).recip();
-        pivot_row.iter_mut().for_each(|value| *value = flushed(*value * scale));
-        for row in matrix.chunks_exact_mut(width) {
-            let factor = flushed(row[pivot]);
-            for (row, pivot_row) in row.chunks_exact_mut(lanes).zip(pivot_row.chunks_exact(lanes)) {
-                store(
-                    load::<S, Reals<S>>(simd, pivot_row, 0).mul_add(-factor, load::<S, Reals<S>>(simd, row, 0)),
-                    row,
-                    0,
-                );
-            }
-            row[pivot] = -factor * scale;
-        }
-        matrix[pivot * width..][..width].copy_from_slice(pivot_row);
-        if pivot + 1 == layout.size {
-            matrix.iter_mut().for_each(|value| *value = flushed(*value));
         }
     }
 

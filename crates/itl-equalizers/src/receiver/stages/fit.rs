@@ -5,7 +5,8 @@
 
 use super::cell::{correlation, energy, sum_pairs};
 use super::spans::LONGEST;
-use crate::stages::lock::fits_constellation;
+use crate::block::{BLOCK, Block, set_point};
+use crate::stages::census::fits_constellation;
 use crate::stages::slicer::Slicer;
 use itl_core::{Complex32, Sample, vectorized};
 use std::f32::consts::TAU;
@@ -207,10 +208,13 @@ impl Fitter {
         }
         // Data that are not scrambled may favour one sign.
         let is_binary = slicer.constellation.order() == 2 && slicer.is_centred();
-        fits_constellation(
-            slicer,
-            scaled().enumerate().map(|(at, symbol)| if is_binary && at % 2 == 1 { -symbol } else { symbol }),
-        )
+        fits_constellation(slicer, symbols.len(), &|index| {
+            let mut block = Block::default();
+            for (lane, symbol) in symbols[index * BLOCK..].iter().take(BLOCK).enumerate() {
+                set_point(&mut block, lane, symbol * if is_binary && lane % 2 == 1 { -scale } else { scale });
+            }
+            block
+        })
     }
 }
 

@@ -15,7 +15,7 @@ use crate::engines::Context;
 use crate::stages::detector::Rule;
 use crate::stages::{WINDOW, carrier};
 
-/// The most symbols for which a whitener is kept.
+/// The most symbols for which the whitener of a short filter is kept.
 const REFRESH: i64 = 8192;
 
 /// A task under way, with all that it works on.
@@ -48,7 +48,10 @@ impl Attempt<'_> {
             || self.task.work == Work::None && matches!(self.task.phase, Phase::Judge | Phase::Adopt)
         {
             match self.task.work {
-                Work::None => (self.task.work, self.task.phase) = self.enter(self.task.phase)?,
+                Work::None => {
+                    self.candidate.forget_gradient();
+                    (self.task.work, self.task.phase) = self.enter(self.task.phase)?;
+                }
                 Work::Whiten(freedom) => match self.estimator.step(self.layout) {
                     Some(work) => self.spent += work,
                     None => self.share_whitener(freedom),
@@ -126,7 +129,9 @@ impl Attempt<'_> {
             let is_own = index == self.task.stream && self.task.phase == Phase::Refreshed;
             if is_own || freedom == Freedom::Forward && !uses_feedback {
                 whitener.copy_from(&self.estimator.whitener);
-                schedule.next_refresh = self.now + (self.now - schedule.origin).clamp(4 * WINDOW as i64, REFRESH);
+                // An estimate costs the cube of the taps, so a long filter's lasts longer by their square.
+                let lifetime = (self.now - schedule.origin).clamp(4 * WINDOW as i64, REFRESH);
+                schedule.next_refresh = self.now + lifetime * self.layout.strides_per_step().pow(2) as i64;
             }
         }
         self.task.work = Work::None;
