@@ -35,8 +35,8 @@ pub struct Chain<T: Sample, E: Engine> {
     pub given_taps: Vec<Option<Taps<Complex64>>>,
     /// Whether a strong tone is taken out.
     pub has_notch: bool,
-    /// From the engine's outputs to the constellation's power.
-    output_factor: f64,
+    /// The root of the constellation's power.
+    scale: f64,
     conditioned: Conditioned<E::Value>,
     outputs: Vec<E::Value>,
 }
@@ -51,10 +51,10 @@ impl<T: Sample, E: Engine> Chain<T, E> {
         let finder = LineFinder::new(line_samples.max(SEARCHED_WINDOWS * WINDOW * samples_per_symbol));
         let (training, level, statuses) = (None, Level::Silent, vec![Status::default(); streams]);
         Self {
-            output_factor: constellation.power().sqrt() / engine.scale(),
+            scale: constellation.power().sqrt(),
             constellation,
             position: 0,
-            front_end: FrontEnd::new(inputs, samples_per_symbol, windows, engine.scale()),
+            front_end: FrontEnd::new(inputs, samples_per_symbol, windows),
             context: Context {
                 shape,
                 slicer,
@@ -104,7 +104,7 @@ impl<T: Sample, E: Engine> Chain<T, E> {
         {
             self.front_end.inputs[0].agc.recent.record(&[sample], false);
             self.position += 1;
-            return Ok(output.map(|output| output.convert::<T>().scale(Real::of(self.output_factor))));
+            return Ok(output.map(|output| output.convert::<T>().scale(Real::of(self.scale))));
         }
         let mut symbol = None;
         self.take_one(sample, &mut symbol).map(|()| symbol)
@@ -124,7 +124,7 @@ impl<T: Sample, E: Engine> Chain<T, E> {
         self.position += len as u64;
         let now = self.now();
         self.front_end.take(frames, len, &mut self.conditioned);
-        let factor = Real::of(self.output_factor);
+        let factor = Real::of(self.scale);
         let outputs = &mut self.outputs[..(now - first) as usize * self.context.shape.streams];
         let mut outcome = self.engine.run(&self.context, position, &mut self.conditioned, outputs);
         if outcome.is_ok() {
@@ -145,7 +145,7 @@ impl<T: Sample, E: Engine> Chain<T, E> {
 
     pub fn train(&mut self, symbols: &[T]) -> Result<()> {
         check::all_finite("the training sequence", symbols)?;
-        self.set_training(symbols, self.constellation.power().sqrt().recip(), self.now())?;
+        self.set_training(symbols, self.scale.recip(), self.now())?;
         let fixed = self.context.streams.iter_mut().filter(|status| status.alignment != Alignment::Free);
         fixed.for_each(|status| status.alignment = Alignment::Held);
         Ok(())
@@ -191,7 +191,7 @@ impl<T: Sample, E: Engine> Chain<T, E> {
         self.engine.reset(context);
         for (status, taps) in context.streams.iter_mut().zip(&self.given_taps) {
             if let Some(taps) = taps {
-                let presumed = (taps.largest() / self.constellation.power().sqrt()).min(f64::MAX);
+                let presumed = (taps.largest() / self.scale).min(f64::MAX);
                 self.front_end.inputs.iter_mut().for_each(|input| input.agc.presume(presumed));
                 status.alignment = Alignment::Held;
             }

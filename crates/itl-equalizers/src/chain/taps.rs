@@ -14,13 +14,13 @@ impl<T: Sample, E: Engine> Chain<T, E> {
 
     /// The factor from the samples of `input` to outputs at the constellation's power.
     fn gain(&self, input: usize) -> f64 {
-        self.front_end.inputs[input].agc.gain().applied * self.constellation.power().sqrt()
+        self.front_end.inputs[input].agc.gain().applied * self.scale
     }
 
     pub fn taps(&self, stream: usize) -> Taps<T> {
         let (mut taps, Shape { taps: count, samples_per_symbol, .. }) =
             (self.engine.taps(stream, self.now()), self.context.shape);
-        taps.offset *= self.output_factor;
+        taps.offset *= self.scale;
         // The frames that are still to come before the next output, less one.
         let ahead = samples_per_symbol - 1 - (self.position % samples_per_symbol as u64) as usize;
         for (is_conjugate, part) in [(false, &mut taps.forward), (true, &mut taps.conjugate)] {
@@ -42,13 +42,13 @@ impl<T: Sample, E: Engine> Chain<T, E> {
         taps.check(inputs * count, widely_linear, feedback_taps)?;
         let largest = check::that("the largest tap", taps.largest(), taps.largest().is_normal(), "above 0")?;
         // Taps that give the constellation's power tell roughly what power they expect.
-        let presumed = (largest / self.constellation.power().sqrt()).min(f64::MAX);
+        let presumed = (largest / self.scale).min(f64::MAX);
         self.front_end
             .inputs
             .iter_mut()
             .filter(|input| input.agc.gain().applied == 0.0)
             .for_each(|input| input.agc.presume(presumed));
-        let offset = taps.offset / self.output_factor;
+        let offset = taps.offset / self.scale;
         let former = self.given_taps[stream].replace(Taps { offset, ..taps });
         self.load_taps(stream).inspect_err(|_| self.given_taps[stream] = former)?;
         self.engine.detector_mut(stream).distrust();
@@ -57,7 +57,7 @@ impl<T: Sample, E: Engine> Chain<T, E> {
     }
 
     fn load_taps(&mut self, stream: usize) -> Result<()> {
-        let (now, scale, inputs) = (self.now(), self.constellation.power().sqrt(), &self.front_end.inputs);
+        let (now, scale, inputs) = (self.now(), self.scale, &self.front_end.inputs);
         let gain = |input: usize| inputs[input].agc.gain().applied * scale;
         self.engine.set_taps(stream, now, self.given_taps[stream].as_ref().map(|taps| (taps, &gain as _)))
     }

@@ -110,11 +110,8 @@ pub type ScaledTaps<'a> = (&'a Taps<Complex64>, &'a dyn Fn(usize) -> f64);
 
 /// Taps with the rule that adapts them, and a [`Detector`] for each stream. `now` is always the next symbol.
 pub trait Engine {
-    /// The type of inputs and outputs.
+    /// The type of inputs and outputs, which are at unit power.
     type Value: Sample;
-
-    /// The root of the power of inputs and outputs.
-    fn scale(&self) -> f64;
 
     /// Filters `samples`, which start at `position` and do not cross the end of a window, and adapts to them.
     fn run(

@@ -161,7 +161,7 @@ impl<T: Sample, Filter> EqualizerFormat1<T, Filter> {
                 conjugate,
                 feedback,
                 conjugate_feedback: Vec::new(),
-                offset: taps.next().unwrap_or_default(),
+                offset: taps.next().unwrap_or_default() / constellation.power().sqrt(),
             }
         });
         let stages = Stages { position, inputs: front_end.migrate(), streams: vec![stream], training, is_frozen };

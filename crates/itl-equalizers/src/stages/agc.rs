@@ -125,34 +125,29 @@ impl<T: Sample> Agc<T> {
         }
     }
 
-    /// `sample` times the gain and `scale`, unless it is an impulse or missing.
+    /// `sample` times the gain, unless it is an impulse or missing.
     #[inline(always)]
-    pub fn pass<Output: Sample>(&self, sample: T, scale: f64) -> Option<Output> {
-        let (output, passes) = blanked(sample, [self.gain.applied, self.limit].map(Real::of), Real::of(scale));
+    pub fn pass<Output: Sample>(&self, sample: T) -> Option<Output> {
+        let (output, passes) = blanked(sample, [self.gain.applied, self.limit].map(Real::of));
         passes.then_some(output)
     }
 
     /// Writes each of `samples` as [`Self::pass`] gives it, or else NaN. Returns whether any is NaN.
     #[inline(always)]
-    pub fn condition<Output: Sample>(&self, samples: &[T], scale: f64, conditioned: &mut [Output]) -> bool {
+    pub fn condition<Output: Sample>(&self, samples: &[T], conditioned: &mut [Output]) -> bool {
         #[inline(always)]
-        fn condition<T: Sample, Output: Sample>(
-            samples: &[T],
-            bounds: [T::Real; 2],
-            scale: Output::Real,
-            slots: &mut [Output],
-        ) -> bool {
+        fn condition<T: Sample, Output: Sample>(samples: &[T], bounds: [T::Real; 2], slots: &mut [Output]) -> bool {
             let mut blanks = 0u32;
             for (slot, &sample) in slots.iter_mut().zip(samples) {
-                let (output, passes) = blanked(sample, bounds, scale);
+                let (output, passes) = blanked(sample, bounds);
                 (*slot, blanks) = (output, blanks + u32::from(!passes));
             }
             blanks > 0
         }
-        let (bounds, scale) = ([self.gain.applied, self.limit].map(Real::of), Real::of(scale));
+        let bounds = [self.gain.applied, self.limit].map(Real::of);
         match (conditioned, samples) {
-            (slots @ [_], [_]) => condition(samples, bounds, scale, slots),
-            (slots, _) => vectorized!(_ => condition(samples, bounds, scale, slots)),
+            (slots @ [_], [_]) => condition(samples, bounds, slots),
+            (slots, _) => vectorized!(_ => condition(samples, bounds, slots)),
         }
     }
 
@@ -253,16 +248,16 @@ impl<T: Sample> Agc<T> {
     }
 }
 
-/// `sample` times `gain` and `scale`, or NaN if its power after the gain is not within `limit`; and whether it is.
+/// `sample` times `gain`, or NaN if its power after the gain is not within `limit`; and whether it is.
 #[inline(always)]
-fn blanked<T: Sample, Output: Sample>(sample: T, [gain, limit]: [T::Real; 2], scale: Output::Real) -> (Output, bool) {
+fn blanked<T: Sample, Output: Sample>(sample: T, [gain, limit]: [T::Real; 2]) -> (Output, bool) {
     let scaled = sample.scale(gain);
     let power = scaled.norm_sqr();
     // Far below the signal lie the subnormal numbers, which are slow.
     let (passes, is_audible) = (power <= limit, power > Real::of(1e-16));
     let part = |part: T::Real, blank: f64| {
         let audible = select_unpredictable(is_audible, part, T::Real::ZERO);
-        select_unpredictable(passes, Output::Real::of(audible.as_f64()) * scale, Real::of(blank))
+        select_unpredictable(passes, Output::Real::of(audible.as_f64()), Real::of(blank))
     };
     (Output::from_parts(part(scaled.re(), f64::NAN), part(scaled.im(), 0.0)), passes)
 }
@@ -304,7 +299,7 @@ mod tests {
         let mut agc = Agc::new(1, STALE_WINDOWS + 1);
         feed(&mut agc, &[4.0, 64.0], true);
         let mut conditioned = [0.0f32; 3];
-        assert!(agc.condition(&[64.0, 6400.0, f32::NAN], 1.0, &mut conditioned));
+        assert!(agc.condition(&[64.0, 6400.0, f32::NAN], &mut conditioned));
         assert!(conditioned[0] == 1.0 && conditioned[1].is_nan() && conditioned[2].is_nan());
         agc.recent.record(&[4.0; WINDOW], true);
         assert_eq!((agc.review(true), agc.gain().applied), ((Level::Steady, STALE_WINDOWS), 0.25));

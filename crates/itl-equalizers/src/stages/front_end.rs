@@ -37,17 +37,15 @@ pub struct Input<T: Sample> {
 #[derive(Clone, Debug)]
 pub struct FrontEnd<T: Sample> {
     pub inputs: Vec<Input<T>>,
-    /// The root of the power that the inputs are brought to.
-    scale: f64,
     /// Space for one input on its way from the frames to the AGC.
     raw: Vec<T>,
 }
 
 impl<T: Sample> FrontEnd<T> {
     /// A front end that remembers `windows` windows.
-    pub fn new(inputs: usize, samples_per_symbol: usize, windows: usize, scale: f64) -> Self {
+    pub fn new(inputs: usize, samples_per_symbol: usize, windows: usize) -> Self {
         let input = Input { agc: Agc::new(samples_per_symbol, windows), tone: None };
-        Self { inputs: vec![input; inputs], scale, raw: vec![T::ZERO; WINDOW * samples_per_symbol] }
+        Self { inputs: vec![input; inputs], raw: vec![T::ZERO; WINDOW * samples_per_symbol] }
     }
 
     pub fn reset(&mut self) {
@@ -70,7 +68,7 @@ impl<T: Sample> FrontEnd<T> {
                 tone.iter_mut().for_each(|tone| tone.subtract(raw));
                 samples = raw;
             }
-            conditioned.has_blanks |= agc.condition(samples, self.scale, conditioned.input(index));
+            conditioned.has_blanks |= agc.condition(samples, conditioned.input(index));
             agc.recent.record(samples, conditioned.has_blanks);
         }
     }
@@ -79,14 +77,14 @@ impl<T: Sample> FrontEnd<T> {
     #[inline(always)]
     pub fn pass<Value: Sample>(&self, sample: T) -> Option<Value> {
         let Input { agc, tone: None } = &self.inputs[0] else { return None };
-        agc.pass(sample, self.scale)
+        agc.pass(sample)
     }
 
     /// The window of this `age`, as [`Recent::past`](super::recent::Recent::past) counts it, under the present gains. Zeros count as missing.
     pub fn recall<Value: Sample>(&self, age: usize, conditioned: &mut Conditioned<Value>) {
         (conditioned.len, conditioned.has_blanks) = (self.inputs[0].agc.recent.past(age).len(), true);
         for (index, Input { agc, .. }) in self.inputs.iter().enumerate() {
-            agc.condition(agc.recent.past(age), self.scale, conditioned.input(index));
+            agc.condition(agc.recent.past(age), conditioned.input(index));
             let missing =
                 conditioned.input(index).iter_mut().zip(agc.recent.past(age)).filter(|(_, raw)| **raw == T::ZERO);
             missing.for_each(|(value, _)| *value = f64::NAN.convert());

@@ -111,7 +111,7 @@ impl Tone {
 
 /// Writes the window of this `age` after the gain, with zeros for blanks.
 fn conditioned<T: Sample>(agc: &Agc<T>, age: usize, samples: &mut [Complex32]) {
-    if agc.condition(agc.recent.past(age), 1.0, samples) {
+    if agc.condition(agc.recent.past(age), samples) {
         samples.iter_mut().filter(|sample| sample.re.is_nan()).for_each(|sample| *sample = Complex32::ZERO);
     }
 }

@@ -7,6 +7,10 @@ use itl_core::{Complex32, Constellation, Modulation, Sample};
 use std::f32::consts::TAU;
 use std::sync::Arc;
 
+/// The squared margin over the noise's variance from which soft decisions are hard ones: at five deviations of the
+/// noise, the next point's odds are then below 1e-12.
+const CERTAIN: f32 = 50.0;
+
 /// How the nearest point is found.
 #[derive(Clone, Debug)]
 enum Shape {
@@ -256,6 +260,9 @@ impl Slicer {
     /// The error to the expected point, where `error` is that to the nearest and the next lies on its other side.
     #[inline(always)]
     fn soften<S: Simd>(&self, error: Reals<S>, is_between: Reals<S>, variance: f32) -> Reals<S> {
+        if variance * CERTAIN < self.margin * self.margin {
+            return error;
+        }
         let odds = exp((error.abs() - self.margin) * (-2.0 * self.margin / variance)).min(1e9);
         error - (is_between * (2.0 * self.margin) / (odds + 1.0)).copysign(error)
     }

@@ -73,10 +73,10 @@ impl BlockFilter {
         self.has_sums = false;
     }
 
-    /// Takes `samples` times `scale`. The first is the sample `phase` of the symbol at `place`.
+    /// Takes `samples`. The first is the sample `phase` of the symbol at `place`.
     #[inline]
-    pub fn write<T: Sample>(&mut self, (place, phase): (usize, usize), samples: &[T], scale: f32) {
-        fn write<T: Sample>(filter: &mut BlockFilter, (place, phase): (usize, usize), samples: &[T], scale: f32) {
+    pub fn write<T: Sample>(&mut self, (place, phase): (usize, usize), samples: &[T]) {
+        fn write<T: Sample>(filter: &mut BlockFilter, (place, phase): (usize, usize), samples: &[T]) {
             let count = filter.branches.len();
             for skipped in 0..count.min(samples.len()) {
                 let wraps = usize::from(phase + skipped >= count);
@@ -84,7 +84,7 @@ impl BlockFilter {
                 let ([re, im], start) = (&mut branch.samples, branch.len - 1 + place + wraps);
                 let slots = re[start..].iter_mut().zip(&mut im[start..]);
                 let set = |((re, im), sample): ((&mut f32, &mut f32), &T)| {
-                    Complex32 { re: *re, im: *im } = sample.convert::<Complex32>() * scale;
+                    Complex32 { re: *re, im: *im } = sample.convert();
                 };
                 match count {
                     1 => vectorized!(_ => slots.zip(samples).for_each(set)),
@@ -93,8 +93,8 @@ impl BlockFilter {
             }
             filter.has_sums = false;
         }
-        let write = compiled_once!(write, <T: Sample> fn(&mut BlockFilter, (usize, usize), &[T], f32));
-        write(self, (place, phase), samples, scale);
+        let write = compiled_once!(write, <T: Sample> fn(&mut BlockFilter, (usize, usize), &[T]));
+        write(self, (place, phase), samples);
     }
 
     /// The outputs of the block that starts at `place`. Those whose samples have not been written mean nothing.
@@ -127,10 +127,8 @@ impl BlockFilter {
         if index > 0 {
             return None;
         }
-        Some(self.branches.iter().fold(Complex32::ZERO, |output, Branch { sums: [even, odd], .. }| {
-            let sum = |part: usize, axis: usize| even[part][axis][BLOCK - 1 - lane] + odd[part][axis][BLOCK - 1 - lane];
-            output + Complex32::new(sum(0, 0) - sum(1, 1), sum(0, 1) + sum(1, 0))
-        }))
+        let (first, rest) = self.branches.split_first()?;
+        Some(rest.iter().fold(first.output(lane), |output, branch| output + branch.output(lane)))
     }
 
     /// Sums all that came before the sample of the branch `next` at `place`.
@@ -225,6 +223,14 @@ impl Branch {
         }
     }
 
+    /// What the sums hold for the output in `lane`.
+    #[inline(always)]
+    fn output(&self, lane: usize) -> Complex32 {
+        let ([even, odd], at) = (&self.sums, BLOCK - 1 - lane);
+        let sum = |part: usize, axis: usize| even[part][axis][at] + odd[part][axis][at];
+        Complex32::new(sum(0, 0) - sum(1, 1), sum(0, 1) + sum(1, 0))
+    }
+
     /// Takes the sample at `place`.
     #[inline(always)]
     fn push<S: Simd>(&mut self, simd: S, place: usize, sample: Complex32) {
@@ -268,13 +274,13 @@ mod tests {
             for symbol in (0..3 * WINDOW).step_by(BLOCK) {
                 let (place, samples) = (symbol % WINDOW, &noise[symbol * per_symbol..][..BLOCK * per_symbol]);
                 let regressor = |lane: usize| noise[..(symbol + lane + 1) * per_symbol].iter().rev();
-                whole.write((place, 0), samples, 1.0);
+                whole.write((place, 0), samples);
                 let outputs = vectorized!(simd => whole.outputs(simd, place));
                 for (at, &sample) in samples.iter().enumerate() {
                     let lane = at / per_symbol;
                     single.has_sums &= at != 5;
                     if lane == BLOCK - 1 {
-                        single.write((place + lane, at % per_symbol), &[sample], 1.0);
+                        single.write((place + lane, at % per_symbol), &[sample]);
                         continue;
                     }
                     let Some(output) = single.push((place + lane, at % per_symbol), sample) else { continue };

@@ -21,7 +21,7 @@ const HEADROOM: f64 = 3.0;
 impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
     /// As [`BlockFilter::adapt`] takes it. Blind scores are cubic.
     fn largest_gain(&self) -> f64 {
-        let step_size = self.filter.config().step_size * self.scales[0].powi(if C::Target::IS_BLIND { 4 } else { 2 });
+        let step_size = self.filter.config().step_size * self.scale.powi(if C::Target::IS_BLIND { 4 } else { 2 });
         LARGEST_MOVE[usize::from(C::Target::IS_BLIND)] / step_size
     }
 
@@ -53,18 +53,18 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
     pub fn refill(&mut self, context: &Context, now: i64, mut past: Past<T>) -> Result<()> {
         self.reset_filters(context.is_frozen);
         self.guide.skip_before(now);
-        let [_, to_unit] = self.scales();
         for age in (0..=context.shape.span().div_ceil(WINDOW).min(now as usize / WINDOW)).rev() {
             let samples = past.window(age).input(0);
             samples.iter_mut().filter(|sample| !sample.has_finite_parts()).for_each(|sample| *sample = T::ZERO);
             if let Some(blocks) = &mut self.blocks {
-                blocks.write((0, 0), samples, to_unit);
+                blocks.write((0, 0), samples);
                 if age > 0 {
                     blocks.end_window();
                 }
             } else {
+                samples.iter_mut().for_each(|sample| *sample = sample.scale(Real::of(self.scale)));
                 let (plan, outputs) = (&Plan::default(), &mut Default::default());
-                let supervisor = self.guide.supervisor(context, 0, self.scales(), true);
+                let supervisor = self.guide.supervisor(context, 0, self.scale as f32, true);
                 self.filter.process_with(samples, &mut Targets { plan, outputs, ..supervisor })?;
             }
         }
@@ -79,7 +79,7 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
         samples: &mut Conditioned<T>,
         outputs: &mut [T],
     ) -> Result<()> {
-        let (per_symbol, [scale, to_unit]) = (context.shape.samples_per_symbol as u64, self.scales());
+        let per_symbol = context.shape.samples_per_symbol as u64;
         if samples.has_blanks {
             for (position, sample) in
                 (position..).zip(samples.input(0)).filter(|(_, sample)| !sample.has_finite_parts())
@@ -88,18 +88,19 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
                 self.guide.mark_blank(position, per_symbol);
             }
         }
-        let ((first, phase), samples) = (context.shape.locate(position as i64), &*samples.input(0));
+        let ((first, phase), samples) = (context.shape.locate(position as i64), samples.input(0));
         if let Some(blocks) = &mut self.blocks {
-            blocks.write((first as usize % WINDOW, phase), samples, to_unit);
+            blocks.write((first as usize % WINDOW, phase), samples);
             let (mut symbol, end) = (first, first + outputs.len() as i64);
             while symbol < end {
                 let start = std::mem::replace(&mut symbol, end.min(self.guide.plan_end()));
                 self.run_blocks(context, start..symbol)?;
             }
         } else {
+            samples.iter_mut().for_each(|sample| *sample = sample.scale(Real::of(self.scale)));
             self.run_in_turn(context, position, samples)?;
         }
-        self.guide.write(first as usize % WINDOW, outputs, scale);
+        self.guide.write(first as usize % WINDOW, outputs);
         // The block filter checks its own taps.
         if self.blocks.is_some() || outputs.iter().all(|output| output.has_finite_parts()) {
             Ok(())
@@ -114,7 +115,7 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
             let (symbol, room) =
                 (context.shape.locate(position as i64).0, self.guide.plan_end() as u64 * per_symbol - position);
             let (inputs, rest) = samples.split_at(samples.len().min(room as usize));
-            let mut supervisor = self.guide.supervisor(context, symbol, self.scales(), skips);
+            let mut supervisor = self.guide.supervisor(context, symbol, self.scale as f32, skips);
             self.filter.process_with(inputs, &mut supervisor)?;
             self.guide.fed_back = supervisor.fed_back.unwrap_or_default();
             if inputs.len() as u64 == room {
@@ -128,7 +129,7 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
     /// [`Guide::run_blocks`](super::Guide::run_blocks) with the criterion, and then the end of the plan if it is due.
     fn run_blocks(&mut self, context: &Context, symbols: Range<i64>) -> Result<()> {
         let (largest_gain, end) = (self.largest_gain() as f32, symbols.end);
-        let [scale, step_size] = [self.scales[0], self.scales[0] * self.filter.config().step_size].map(T::Real::of);
+        let [scale, step_size] = [self.scale, self.scale * self.filter.config().step_size].map(T::Real::of);
         let (Some(blocks), criterion) = (&mut self.blocks, self.filter.criterion_mut()) else { return Ok(()) };
         let scores = &mut |outputs: &Block, targets: &BlockTargets| {
             let mut scores = Block::default();

@@ -2,7 +2,7 @@
 
 use super::block_filter::BlockFilter;
 use super::supervisor::{BLOCKS, BlockTargets, Plan, Targets};
-use crate::block::{BLOCK, Block, Points, Reals, parts, point, row_of, set_point, splat, turned};
+use crate::block::{BLOCK, Block, Points, parts, point, row_of, set_point, turned};
 use crate::engines::{Alignment, Context};
 use crate::stages::WINDOW;
 use crate::stages::agc::Level;
@@ -124,13 +124,7 @@ impl Guide {
 
     /// The supervisor of the outputs from `symbol` on.
     #[inline(always)]
-    pub fn supervisor<'a>(
-        &'a mut self,
-        context: &'a Context,
-        symbol: i64,
-        scales: [f32; 2],
-        skips: bool,
-    ) -> Targets<'a> {
+    pub fn supervisor<'a>(&'a mut self, context: &'a Context, symbol: i64, scale: f32, skips: bool) -> Targets<'a> {
         Targets {
             damaged: *self.damaged(symbol),
             plan: &self.plan,
@@ -138,7 +132,7 @@ impl Guide {
             outputs: &mut self.outputs,
             place: symbol as usize % WINDOW,
             skips,
-            scales,
+            scales: [scale, scale.recip()],
             fed_back: (context.shape.feedback_taps > 0).then_some(self.fed_back),
         }
     }
@@ -171,37 +165,36 @@ impl Guide {
         if are_finite { Ok(()) } else { Err(DIVERGED) }
     }
 
-    /// Keeps the `output` at `place`, and returns it turned and times `scale`.
+    /// Keeps the `output` at `place`, and returns it turned.
     #[inline(always)]
-    pub fn keep_one<T: Sample>(&mut self, place: usize, output: Complex32, scale: f32) -> T {
+    pub fn keep_one<T: Sample>(&mut self, place: usize, output: Complex32) -> T {
         set_point(&mut self.outputs[place / BLOCK % BLOCKS], place % BLOCK, output);
-        self.symbol(place / BLOCK, place % BLOCK, scale)
+        self.symbol(place / BLOCK, place % BLOCK)
     }
 
     #[inline(always)]
-    fn symbol<T: Sample>(&self, block: usize, lane: usize, scale: f32) -> T {
+    fn symbol<T: Sample>(&self, block: usize, lane: usize) -> T {
         let [output, rotation] =
             [&self.outputs, &self.plan.rotations].map(|blocks| point(&blocks[block % BLOCKS], lane));
-        (output * rotation * scale).convert()
+        (output * rotation).convert()
     }
 
-    /// Writes the kept outputs from `place` on, turned and times `scale`.
+    /// Writes the kept outputs from `place` on, turned.
     #[inline]
-    pub fn write<T: Sample>(&self, place: usize, symbols: &mut [T], scale: f32) {
-        fn write<T: Sample>(guide: &Guide, place: usize, symbols: &mut [T], scale: f32) {
+    pub fn write<T: Sample>(&self, place: usize, symbols: &mut [T]) {
+        fn write<T: Sample>(guide: &Guide, place: usize, symbols: &mut [T]) {
             if place.is_multiple_of(BLOCK) && symbols.len().is_multiple_of(BLOCK) {
                 vectorized!(simd => for (index, symbols) in (place / BLOCK..).zip(symbols.as_chunks_mut::<BLOCK>().0) {
-                    let (mut block, scale) = (guide.outputs[index % BLOCKS], splat(simd, scale));
-                    turn_unfused(simd, &mut block, &guide.plan.rotations[index % BLOCKS], scale);
+                    let block = turned_unfused(simd, &guide.outputs[index % BLOCKS], &guide.plan.rotations[index % BLOCKS]);
                     for (lane, symbol) in symbols.iter_mut().enumerate() {
                         *symbol = point(&block, lane).convert();
                     }
                 });
             } else {
-                (place..).zip(symbols).for_each(|(at, symbol)| *symbol = guide.symbol(at / BLOCK, at % BLOCK, scale));
+                (place..).zip(symbols).for_each(|(at, symbol)| *symbol = guide.symbol(at / BLOCK, at % BLOCK));
             }
         }
-        compiled_once!(write, <T: Sample> fn(&Guide, usize, &mut [T], f32))(self, place, symbols, scale);
+        compiled_once!(write, <T: Sample> fn(&Guide, usize, &mut [T]))(self, place, symbols);
     }
 
     /// Learns from the outputs of the plan that has just ended, and makes the next if the window goes on.
@@ -329,11 +322,13 @@ fn copy_lanes(from: &Block, to: &mut Block, lanes: Range<usize>) {
     lanes.for_each(|lane| set_point(to, lane, point(from, lane)));
 }
 
-/// Multiplies `block` by `rotations` and `scale`, rounding as a product of two complex numbers does.
+/// [`turned`], with the rounding of a product of two [`Complex32`].
 #[inline(always)]
-fn turn_unfused<S: Simd>(simd: S, block: &mut Block, rotations: &Block, scale: Reals<S>) {
+fn turned_unfused<S: Simd>(simd: S, block: &Block, rotations: &Block) -> Block {
+    let mut result = Block::default();
     for at in parts::<S>() {
         let (Points::<S> { re, im }, turn) = (Points::load(simd, block, at), Points::load(simd, rotations, at));
-        Points::<S> { re: re * turn.re - im * turn.im, im: re * turn.im + im * turn.re }.scale(scale).store(block, at);
+        Points::<S> { re: re * turn.re - im * turn.im, im: re * turn.im + im * turn.re }.store(&mut result, at);
     }
+    result
 }

@@ -18,7 +18,7 @@ use crate::stages::{WINDOW, carrier};
 use crate::taps::Taps;
 use block_filter::BlockFilter;
 use itl_core::filter::{Criterion, Filter, Layout};
-use itl_core::{Complex32, Complex64, Result, Sample, check};
+use itl_core::{Complex64, Result, Sample, check};
 use std::f64::consts::TAU;
 
 /// How often the training is run. A gradient rule needs more symbols than most training has.
@@ -30,8 +30,8 @@ pub struct CriterionEngine<T: Sample, C: Criterion<T>> {
     /// If there is one, it has the taps and the input, and `filter` only the settings and the criterion.
     pub blocks: Option<BlockFilter>,
     pub guide: Guide,
-    /// The root of the constellation's power, and its inverse.
-    scales: [f64; 2],
+    /// The root of the constellation's power, at which `filter` and its criterion work.
+    scale: f64,
     /// The tap of the spike that the filter starts from.
     spike: usize,
     /// Space for taps on their way into the filter.
@@ -42,14 +42,8 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
     pub fn new(filter: Filter<T, C>, slicer: &Slicer, scale: f64, spike: usize) -> Self {
         let layout = filter.config().layout;
         let guide = Guide::new(slicer, layout.taps.div_ceil(layout.stride), spike);
-        let scales = [scale, scale.recip()];
-        let engine = Self { filter, blocks: None, guide, scales, spike, new_taps: vec![T::ZERO; layout.total()] };
+        let engine = Self { filter, blocks: None, guide, scale, spike, new_taps: vec![T::ZERO; layout.total()] };
         Self { blocks: engine.block_filter(), ..engine }
-    }
-
-    #[inline(always)]
-    fn scales(&self) -> [f32; 2] {
-        self.scales.map(|scale| scale as f32)
     }
 
     /// Makes both filters forget their input.
@@ -117,20 +111,15 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
 impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
     type Value = T;
 
-    #[inline(always)]
-    fn scale(&self) -> f64 {
-        self.scales[0]
-    }
-
     fn run(&mut self, context: &Context, position: u64, samples: &mut Conditioned<T>, outputs: &mut [T]) -> Result<()> {
         self.filter_window(context, position, samples, outputs)
     }
 
     #[inline(always)]
     fn run_alone(&mut self, symbol: i64, phase: usize, sample: T) -> Option<Option<T>> {
-        let (place, [scale, to_unit]) = (symbol as usize % WINDOW, self.scales());
-        let output = self.blocks.as_mut()?.push((place, phase), sample.convert::<Complex32>() * to_unit);
-        Some(output.map(|output| self.guide.keep_one(place, output, scale)))
+        let place = symbol as usize % WINDOW;
+        let output = self.blocks.as_mut()?.push((place, phase), sample.convert());
+        Some(output.map(|output| self.guide.keep_one(place, output)))
     }
 
     fn reread(&mut self, context: &Context, now: i64, mut past: Past<T>, windows: usize) -> Result<()> {
@@ -187,7 +176,7 @@ impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
         let [forward, conjugate] = [layout.taps, if layout.widely_linear { layout.taps } else { 0 }].map(forward);
         let ages = (1..=layout.feedback_taps).zip(taps.by_ref());
         let feedback = ages.map(|(age, tap)| tap * self.guide.turn_since(age)).collect();
-        let offset = taps.next().unwrap_or_default() * rotation;
+        let offset = taps.next().unwrap_or_default() * rotation / self.scale;
         Taps { forward, conjugate, feedback, conjugate_feedback: Vec::new(), offset }
     }
 
@@ -203,7 +192,7 @@ impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
         let back = Complex64::cis(-TAU * f64::from(self.guide.detector.pll.phase_at(now)));
         let forward = taps.forward.iter().chain(&taps.conjugate).map(|tap| (tap * back).unscale(gain(0)));
         let feedback = (1..).zip(&taps.feedback).map(|(age, tap)| tap * self.guide.turn_since(age).conj());
-        let given = forward.chain(feedback).chain([taps.offset * back]);
+        let given = forward.chain(feedback).chain([taps.offset * back * self.scale]);
         self.new_taps.iter_mut().zip(given).for_each(|(tap, given)| *tap = given.convert());
         let is_moderate =
             self.blocks.is_none() || self.new_taps.iter().all(|tap| tap.convert::<Complex64>().norm() < 1e6);

@@ -47,7 +47,7 @@ pub struct Layout {
     pub rails: Vec<Rail>,
     /// The taps on the real parts.
     pub half: usize,
-    /// The taps of one axis, and those rounded up to whole blocks.
+    /// The taps of one axis, and those padded to whole blocks.
     pub size: usize,
     pub width: usize,
     /// The most symbols that a tap looks back.
@@ -77,7 +77,8 @@ impl Layout {
             is_tied: is_complex && !shape.widely_linear,
             half: size >> usize::from(is_complex),
             size,
-            width: size.next_multiple_of(BLOCK),
+            // A column of a matrix whose rows are a large power of two long would fall into a few sets of the cache.
+            width: size.next_multiple_of(BLOCK) | if size > 7 * BLOCK { BLOCK } else { 0 },
             reach: rails.iter().map(|rail| rail.oldest).max().unwrap_or(0),
             memory,
             rails,

@@ -94,11 +94,6 @@ fn write(history: &mut History, layout: &Layout, position: i64, samples: &mut Co
 impl Engine for Newton {
     type Value = Complex32;
 
-    #[inline(always)]
-    fn scale(&self) -> f64 {
-        1.0
-    }
-
     fn run(
         &mut self,
         context: &Context,

@@ -161,7 +161,7 @@ impl Estimator {
                     self.regularize(layout, scope);
                 }
                 eliminate(&mut self.whitener.inverse, layout.width, group * PIVOTS, &mut self.windows);
-                layout.size * (PIVOTS * layout.width / BLOCK + 32)
+                layout.size * (2 * layout.width / BLOCK + 24)
             }
         };
         self.steps += 1;
