@@ -1,10 +1,14 @@
 //! From soft symbols to bits.
 
 use super::reception::Noise;
-use itl_core::{Complex32, Constellation, Keying, Result, Sample, check};
+use crate::block::{BLOCK, Block, Points, Reals, Row, parts, set_point, splat};
+use itl_core::dsp::simd::{Select, Simd, SimdBase, exp, ln, load, store};
+use itl_core::{Complex32, Constellation, Keying, Result, Sample, check, vectorized};
 
-/// The power at which an impulse's density begins to fall off, over the constellation's.
-const IMPULSE_POWER: f32 = 4.0;
+/// The power at which an impulse's density begins to fall off, over the constellation's or the noise's.
+const IMPULSE_POWER: (f32, f32) = (4.0, 10.0);
+/// The error, in nats, beyond which the Gaussian term is lost in the impulses', and would soon be subnormal.
+const FARTHEST: f32 = 60.0;
 /// The QPSK labels of the steps of 45°, 135°, -135° and -45°.
 const STEPS: [usize; 4] = [0b00, 0b01, 0b11, 0b10];
 
@@ -21,8 +25,10 @@ pub struct Demapper {
     keying: Keying,
     points: Vec<Complex32>,
     priors: Vec<f32>,
-    /// The chance of each point, given the latest symbol.
-    chances: Vec<f32>,
+    /// The chance of each point, given each symbol of the latest block.
+    chances: Vec<Row>,
+    /// The ratios of that block, from each symbol's last bit to its first.
+    ratios: Vec<Row>,
     /// For π/4-DQPSK: for each stream, the chance of each quadrant given its last symbol, and the symbols taken.
     quadrants: Vec<[f32; 4]>,
     taken: u64,
@@ -41,7 +47,8 @@ impl Demapper {
             keying,
             points: constellation.points().iter().map(|point| point.convert()).collect(),
             priors: constellation.probabilities().iter().map(|&chance| chance as f32).collect(),
-            chances: vec![0.0; order],
+            chances: vec![Row::default(); order],
+            ratios: vec![Row::default(); constellation.bits() as usize],
             quadrants: vec![[0.25; 4]; check::within("streams", streams, 1..=16)?],
             taken: 0,
             constellation,
@@ -64,43 +71,73 @@ impl Demapper {
     fn demap(&mut self, symbols: &[Complex32], noise: &[Noise], mut emit: impl FnMut(f32)) -> Result<()> {
         check::length("noise", noise.len(), symbols.len())?;
         check::all_finite("symbols", symbols)?;
-        for (&symbol, noise) in symbols.iter().zip(noise) {
-            let streams = self.quadrants.len() as u64;
-            self.weigh(symbol * self.keying.turn(self.taken / streams).conj().convert::<Complex32>(), noise);
-            if self.keying == Keying::Pi4Differential {
-                self.take_steps((self.taken % streams) as usize);
-            }
-            self.taken += 1;
-            for bit in (0..self.constellation.bits()).rev() {
-                let mut sums = [f32::MIN_POSITIVE; 2];
-                self.chances.iter().enumerate().for_each(|(label, chance)| sums[label >> bit & 1] += chance);
-                emit(sums[0].ln() - sums[1].ln());
-            }
+        for (symbols, noise) in symbols.chunks(BLOCK).zip(noise.chunks(BLOCK)) {
+            self.demap_block(symbols, noise);
+            (0..symbols.len()).for_each(|lane| self.ratios.iter().rev().for_each(|ratios| emit(ratios[lane])));
         }
         Ok(())
     }
 
-    fn weigh(&mut self, symbol: Complex32, noise: &Noise) {
-        let density = noise.density.max(1e-12 * self.constellation.power() as f32);
-        let spread = (IMPULSE_POWER * self.constellation.power() as f32).max(10.0 * density);
-        let odds = noise.impulses * density / spread;
-        for ((chance, point), prior) in self.chances.iter_mut().zip(&self.points).zip(&self.priors) {
-            let error = (symbol - point).norm_sqr();
-            // Beyond this the Gaussian term is lost in the other, and its exponential is slow.
-            let gaussian = if error < 60.0 * density { (-error / density).exp() } else { 0.0 };
-            *chance = prior * ((1.0 - noise.impulses) * gaussian + odds / (1.0 + error / spread).powi(2));
+    /// Sets the ratios of up to a block of symbols.
+    fn demap_block(&mut self, symbols: &[Complex32], noise: &[Noise]) {
+        let (mut block, mut noises, streams) = (Block::default(), Block::default(), self.quadrants.len() as u64);
+        for (lane, (&symbol, noise)) in symbols.iter().zip(noise).enumerate() {
+            let turn = || self.keying.turn((self.taken + lane as u64) / streams).conj().convert::<Complex32>();
+            set_point(&mut block, lane, if self.keying == Keying::Plain { symbol } else { symbol * turn() });
+            (noises[0][lane], noises[1][lane]) = (noise.density, noise.impulses);
+        }
+        vectorized!(simd => self.weigh(simd, &block, &noises));
+        if self.keying == Keying::Pi4Differential {
+            (0..symbols.len()).for_each(|lane| self.take_steps(lane, ((self.taken + lane as u64) % streams) as usize));
+        }
+        self.taken += symbols.len() as u64;
+        vectorized!(simd => self.sum_bits(simd));
+    }
+
+    #[inline(always)]
+    fn weigh<S: Simd>(&mut self, simd: S, symbols: &Block, [densities, impulses]: &Block) {
+        let (power, one) = (self.constellation.power() as f32, splat(simd, 1.0));
+        for at in parts::<S>() {
+            let (symbols, impulses) = (Points::load(simd, symbols, at), load::<S, Reals<S>>(simd, impulses, at));
+            let density = load::<S, Reals<S>>(simd, densities, at).max(1e-12 * power);
+            let per_spread = one / (density * IMPULSE_POWER.1).max(IMPULSE_POWER.0 * power);
+            let (odds, per_density) = (impulses * density * per_spread, one / density);
+            for ((chances, &point), &prior) in self.chances.iter_mut().zip(&self.points).zip(&self.priors) {
+                let error = symbols.minus(Points::splat(simd, point)).norm_sqr();
+                let (nats, tail) = (error * per_density, error * per_spread + 1.0);
+                let gaussian = nats.simd_lt(FARTHEST).select(exp(-nats.min(FARTHEST)), splat(simd, 0.0));
+                store(((one - impulses) * gaussian + odds / (tail * tail)) * prior, chances, at);
+            }
         }
     }
 
-    /// Replaces the chance of each point with that of each step from the stream's last symbol.
-    fn take_steps(&mut self, stream: usize) {
-        let (mut now, total) = ([0.0; 4], self.chances.iter().sum::<f32>().max(f32::MIN_POSITIVE));
-        for (point, chance) in self.points.iter().zip(&self.chances) {
+    /// Sums the chances by their labels' last bit, and then merges each two that differ only in that, bit after bit.
+    #[inline(always)]
+    fn sum_bits<S: Simd>(&mut self, simd: S) {
+        for (bit, ratios) in self.ratios.iter_mut().enumerate() {
+            for at in parts::<S>() {
+                let (mut zeros, mut ones) = (splat(simd, f32::MIN_POSITIVE), splat(simd, f32::MIN_POSITIVE));
+                for pair in 0..self.chances.len() >> (bit + 1) {
+                    let zero: Reals<S> = load(simd, &self.chances[2 * pair], at);
+                    let one: Reals<S> = load(simd, &self.chances[2 * pair + 1], at);
+                    store(zero + one, &mut self.chances[pair], at);
+                    (zeros, ones) = (zeros + zero, ones + one);
+                }
+                store(ln(zeros) - ln(ones), ratios, at);
+            }
+        }
+    }
+
+    /// Replaces the chance of each point in `lane` with that of each step from the last symbol of `stream`.
+    fn take_steps(&mut self, lane: usize, stream: usize) {
+        let chances = self.chances.iter().map(|chances| chances[lane]);
+        let (mut now, total) = ([0.0; 4], chances.clone().sum::<f32>().max(f32::MIN_POSITIVE));
+        for (point, chance) in self.points.iter().zip(chances) {
             now[2 * usize::from(point.im < 0.0) + usize::from((point.re < 0.0) != (point.im < 0.0))] = chance / total;
         }
         let last = std::mem::replace(&mut self.quadrants[stream], now);
         for (step, label) in STEPS.into_iter().enumerate() {
-            self.chances[label] = (0..4).map(|quadrant| last[quadrant] * now[(quadrant + step) % 4]).sum();
+            self.chances[label][lane] = (0..4).map(|quadrant| last[quadrant] * now[(quadrant + step) % 4]).sum();
         }
     }
 }

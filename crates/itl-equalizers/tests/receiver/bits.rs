@@ -1,7 +1,7 @@
 //! Hard bits and log-likelihood ratios.
 
 use crate::rig::{Link, at};
-use itl_equalizers::{Complex32, Constellation, Demapper, Keying, Noise};
+use itl_equalizers::{Complex32, Complex64, Constellation, Demapper, Keying, Noise, Sample};
 
 #[test]
 fn ratios_are_the_gaussian_ones_near_the_points_and_vanish_for_an_impulse() {
@@ -10,6 +10,26 @@ fn ratios_are_the_gaussian_ones_near_the_points_and_vanish_for_an_impulse() {
     demapper.llrs(&symbols, &[Noise { density: 0.5, impulses: 1e-3 }; 3], &mut llrs).unwrap();
     // The label 0 is the point -1, so the ratio is -4 y / N0.
     assert!((llrs[0] - 2.4).abs() < 0.01 && (llrs[1] + 4.0).abs() < 0.02 && llrs[2].abs() < 0.3, "{llrs:?}");
+}
+
+#[test]
+fn ratios_match_the_plain_sums() {
+    for constellation in ["psk8", "qam32", "qam256"].map(|name| name.parse::<Constellation>().unwrap()) {
+        let symbols = Vec::from_iter((0..37).map(|at| Complex32::from_polar(at as f32 / 20.0, (at * at) as f32)));
+        let noise = Vec::from_iter((1..38).map(|at| Noise { density: at as f32 / 200.0, impulses: 1e-3 }));
+        let (mut llrs, bits) = (Vec::new(), constellation.bits() as usize);
+        Demapper::new(constellation.clone(), Keying::Plain, 1).unwrap().llrs(&symbols, &noise, &mut llrs).unwrap();
+        assert_eq!(llrs.len(), 37 * bits);
+        for (at, &llr) in llrs.iter().enumerate() {
+            let (symbol, density) = (symbols[at / bits].convert::<Complex64>(), f64::from(noise[at / bits].density));
+            let mut sums = [0.0; 2];
+            for (label, error) in constellation.points().iter().map(|point| (symbol - point).norm_sqr()).enumerate() {
+                let chance = 0.999 * (-error / density).exp() / density + 1e-3 / 4.0 / (1.0 + error / 4.0).powi(2);
+                sums[label >> (bits - 1 - at % bits) & 1] += chance;
+            }
+            assert!((f64::from(llr) - (sums[0] / sums[1]).ln()).abs() < 1e-3, "{at}: {llr}");
+        }
+    }
 }
 
 #[test]
