@@ -1,5 +1,6 @@
 //! How well equalized symbols match those that were sent, whatever their delay and rotation.
 
+use itl_core::dsp::dot;
 use itl_core::{Complex64, Constellation, Error, Modulation, Real, Result, Sample, check};
 use std::f64::consts::TAU;
 
@@ -7,6 +8,8 @@ use std::f64::consts::TAU;
 const FURTHEST: i64 = 4096;
 /// The symbols that each delay is tried on.
 const PROBE: usize = 1024;
+/// The squared correlation, over its variance, that unrelated symbols reach at one delay in 1e9: complex, and real.
+const BEYOND_CHANCE: [f64; 2] = [20.0, 36.0];
 
 /// The errors of a stream of equalized symbols.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,18 +122,24 @@ fn align<T: Sample>(constellation: &Constellation, sent: &[T], equalized: &[T]) 
     let start = end.saturating_sub(PROBE + 2 * FURTHEST as usize);
     let [sent, equalized] = [sent, equalized].map(|symbols| {
         let near = &symbols[start..symbols.len().min(end + FURTHEST as usize)];
-        near.iter().map(clipped).map(|[re, im]| Complex64::new(re, im)).collect::<Vec<_>>()
+        let parts: [fn([f64; 2]) -> f64; 3] = [|[re, _]| re, |[_, im]| im, |[re, im]| re * re + im * im];
+        parts.map(|part| Vec::from_iter(near.iter().map(clipped).map(part)))
     });
 
     let mut best = None;
-    let mut most = if constellation.is_real() { 36.0 } else { 20.0 };
+    let mut most = BEYOND_CHANCE[usize::from(constellation.is_real())];
     // Of equal matches, as a repeating sequence gives, the nearest comes first and stays.
     for delay in (0..=FURTHEST).flat_map(|distance| [distance, -distance]) {
-        let end = (equalized.len() as i64).min(sent.len() as i64 + delay);
-        let overlap = (end - PROBE as i64).max(delay).max(0)..end;
-        let products = overlap.map(|at| equalized[at as usize] * sent[(at - delay) as usize].conj());
-        let (sum, spread) = products
-            .fold((Complex64::ZERO, 1e-300), |(sum, spread), product| (sum + product, spread + product.norm_sqr()));
+        let end = (equalized[0].len() as i64).min(sent[0].len() as i64 + delay);
+        let start = (end - PROBE as i64).max(delay).max(0);
+        if start >= end {
+            continue;
+        }
+        let product = |own: usize, other: usize| {
+            dot(&equalized[own][start as usize..end as usize], &sent[other][(start - delay) as usize..])
+        };
+        let sum = Complex64::new(product(0, 0) + product(1, 1), product(1, 0) - product(0, 1));
+        let spread = product(2, 2) + 1e-300;
         if sum.norm_sqr() / spread > 1.1 * most {
             (best, most) = (Some((delay, sum.arg())), sum.norm_sqr() / spread);
         }

@@ -18,6 +18,8 @@ fn delay_and_rotation_are_resolved_and_errors_counted() {
 
         let found = score(&constellation, &sent, &late).unwrap();
         assert_eq!((found.delay, found.symbols, found.symbol_errors, found.bit_errors), (17, 2000, 1, 2));
+        let bits = 2000 * if constellation.order() == 16 { 4 } else { 3 };
+        assert_eq!((found.bits, found.bit_error_rate(), found.symbol_error_rate()), (bits, 2.0 / bits as f64, 5e-4));
         assert!((found.rotation - FRAC_PI_2).abs() < 1e-12 && (found.evm - evm).abs() < 1e-12);
         assert_eq!(score(&constellation, &sent, &heard[300..]).unwrap().delay, -300);
     }
