@@ -149,6 +149,7 @@ impl<T: Sample, C: Criterion<T>> Equalizer<T, C> {
     ///
     /// # Errors
     /// As [`process`](Self::process).
+    #[inline]
     pub fn step(&mut self, sample: T) -> Result<Option<T>> {
         self.chain.step(sample)
     }
@@ -192,6 +193,7 @@ impl<T: Sample, C: Criterion<T>> Equalizer<T, C> {
 impl<T: Sample, C: Criterion<T>> Equalize<T> for Equalizer<T, C> {
     own_methods!();
 
+    #[inline]
     fn step(&mut self, sample: T) -> Result<Option<T>> {
         self.step(sample)
     }

@@ -1,6 +1,7 @@
 //! The receiver's settings, and what follows from them.
 
-use super::stages::downconverter::{Band, Grid};
+use super::stages::downconverter::Band;
+use super::stages::grid::Grid;
 use super::stages::line::LineConfig;
 use super::stages::{carrier, cell::CELL, clock, preamble, spans};
 use crate::mimo::BlindConfig;

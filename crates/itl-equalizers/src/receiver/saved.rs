@@ -35,7 +35,7 @@ fn checksum(chain: &Chain, repairs: &[RepairState], state: &State) -> String {
 }
 
 impl<T: Sample> Saved for Receiver<T> {
-    const LAYOUT: u64 = 1;
+    const LAYOUT: u64 = 2;
     type Model = Model;
     type Working = Option<Working>;
     type Format1 = NoFormat1;

@@ -6,7 +6,7 @@ use super::pll::Pll;
 use super::slicer::Slicer;
 use super::training::Known;
 use crate::block::{BLOCK, Block, Points, parts, point};
-use itl_core::dsp::simd::SimdBase;
+use itl_core::dsp::simd::{Simd, SimdBase};
 use itl_core::{Complex32, Sample, vectorized};
 use std::f64::consts::TAU;
 
@@ -113,8 +113,13 @@ fn uprightness(slicer: &Slicer, detector: &Detector, now: i64, blocks: usize) ->
 
 /// `outputs` without their data, and the energy that is left.
 fn without_data(slicer: &Slicer, outputs: &Block, known: Option<&Known>) -> (Block, f32) {
+    vectorized!(simd => without_data_with(simd, slicer, outputs, known))
+}
+
+#[inline(always)]
+fn without_data_with<S: Simd>(simd: S, slicer: &Slicer, outputs: &Block, known: Option<&Known>) -> (Block, f32) {
     let (mut line, mut energy) = (Block::default(), 0.0);
-    vectorized!(simd => for at in parts_of(simd) {
+    for at in parts::<S>() {
         let outputs = Points::load(simd, outputs, at);
         let values = match known {
             Some(known) => outputs.times(Points::load(simd, &known.symbols, at).conj()),
@@ -122,13 +127,8 @@ fn without_data(slicer: &Slicer, outputs: &Block, known: Option<&Known>) -> (Blo
         };
         values.store(&mut line, at);
         energy += values.norm_sqr().reduce_sum();
-    });
+    }
     (line, energy)
-}
-
-#[inline(always)]
-fn parts_of<S: itl_core::dsp::simd::Simd>(_: S) -> impl Iterator<Item = usize> {
-    parts::<S>()
 }
 
 /// The sum of the clipped squares of the errors to the nearest points.

@@ -47,7 +47,7 @@ pub fn fits_constellation(slicer: &Slicer, count: usize, block: &dyn Fn(usize) -
     let radial = radial - radial_mean * radial_mean;
     let is_round = tangential < SLIGHT[1].max(MOST_IMBALANCE * radial);
     // Rings of other sizes err across the circle. On a single ring that is fading.
-    let has_rings = radial < SLIGHT[1].max(MOST_IMBALANCE * tangential) || slicer.is_real || slicer.modulus < 1.01;
+    let has_rings = radial < SLIGHT[1].max(MOST_IMBALANCE * tangential) || slicer.is_real || !slicer.has_rings();
     uses_all && is_spread && is_round && has_rings
 }
 

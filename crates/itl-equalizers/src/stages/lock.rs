@@ -69,7 +69,7 @@ impl Lock {
 pub fn looks_like_data(slicer: &Slicer, detector: &Detector, now: i64, was_locked: bool) -> bool {
     let blocks = detector.fresh_blocks;
     let block = |index: usize| detector.kept(now, blocks - index)[1];
-    self_correlation(slicer, detector, now) < WHITE[usize::from(was_locked || slicer.modulus < 1.01)]
+    self_correlation(slicer, detector, now) < WHITE[usize::from(was_locked || !slicer.has_rings())]
         && fits_constellation(slicer, blocks * BLOCK, &block)
 }
 
@@ -78,7 +78,7 @@ pub fn looks_like_data(slicer: &Slicer, detector: &Detector, now: i64, was_locke
 /// An eye is wide open too on a constant, on a tone, on feedback that feeds itself, where both axes carry one stream,
 /// and where taps build a large constellation from a small one. None of these is white.
 pub fn is_white(slicer: &Slicer, detector: &Detector, now: i64) -> bool {
-    self_correlation(slicer, detector, now) < WHITE[usize::from(slicer.modulus < 1.01)]
+    self_correlation(slicer, detector, now) < WHITE[usize::from(!slicer.has_rings())]
 }
 
 fn self_correlation(slicer: &Slicer, detector: &Detector, now: i64) -> f32 {

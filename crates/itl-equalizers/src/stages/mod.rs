@@ -13,7 +13,6 @@ pub mod notch;
 pub mod pll;
 mod recent;
 pub mod slicer;
-mod tables;
 pub mod training;
 
 /// The symbols between two reviews of the level, the lock and the training.

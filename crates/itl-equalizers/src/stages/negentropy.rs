@@ -8,6 +8,10 @@ use itl_core::vectorized;
 
 /// The power from which an output counts no more, so that an impulse cannot set the scale.
 const MOST_POWER: f32 = 10.0;
+/// The looks that the mean contrast needs, and the most that it averages.
+const LOOKS: (f32, f32) = (4.0, 32.0);
+/// In deviations: what chance may add to each look, and the sum of the rest that is an onset.
+const RISE: (f32, f32) = (1.0, 5.0);
 
 /// How much steadier the modulus of `outputs` is than a Gaussian's, in deviations for one output.
 ///
@@ -38,18 +42,18 @@ impl Onset {
     /// Takes a look at the `contrast` of `count` new outputs. Chance gives `true` about once in 100 000 looks.
     pub fn has_come(&mut self, contrast: f32, count: usize) -> bool {
         // A burst of noise lowers the contrast, and its end is no signal.
-        let least = if self.looks >= 4.0 { self.mean - 2.0 } else { -4.0 };
+        let least = if self.looks >= LOOKS.0 { self.mean - 2.0 } else { -4.0 };
         let deviations = (contrast * (count as f32).sqrt()).max(least);
-        let rise = deviations - self.mean - 1.0;
-        self.rise = if self.looks >= 4.0 { (self.rise + rise).clamp(0.0, 100.0) } else { 0.0 };
-        self.looks = (self.looks + 1.0).clamp(1.0, 32.0);
+        let rise = deviations - self.mean - RISE.0;
+        self.rise = if self.looks >= LOOKS.0 { (self.rise + rise).clamp(0.0, 100.0) } else { 0.0 };
+        self.looks = (self.looks + 1.0).clamp(1.0, LOOKS.1);
         self.mean = (self.mean + (deviations - self.mean) / self.looks).clamp(-1e3, 1e3);
-        self.rise > 5.0
+        self.rise > RISE.1
     }
 
     /// Whether the looks so far were at Gaussian samples, to within three deviations.
     pub fn has_seen_only_noise(&self) -> bool {
-        self.mean.abs() < 0.5 && self.looks >= 16.0
+        self.mean.abs() < 0.5 && self.looks >= LOOKS.1 / 2.0
     }
 }
 

@@ -30,6 +30,7 @@ fn saving_and_resuming_changes_no_output() {
     resumes_exactly(default(&link, full, 300), &link.received);
     let full = EqualizerConfig { widely_linear: true, feedback_taps: 2, ..Default::default() };
     resumes_exactly(composed(&link, Lms, full, 300), &link.received);
+    resumes_exactly(composed(&link, Lms, Default::default(), 300), &link.received);
 }
 
 /// The link of which the two saved files have seen 300 samples.

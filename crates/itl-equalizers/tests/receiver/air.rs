@@ -63,8 +63,17 @@ fn a_phase_jump_or_lost_samples_end_a_stretch() {
     let mut link = Link::<Complex32>::new("qpsk", (0, 6000), at(4.0), 20.0);
     link.samples[8000..].iter_mut().for_each(|sample| *sample *= Complex32::cis(1.2));
     link.samples.drain(16_000..16_002);
-    let ends = Vec::from_iter(link.receive().intervals.iter().map(|found| found.end));
+    let intervals = link.receive().intervals;
+    let ends = Vec::from_iter(intervals.iter().map(|found| found.end));
     assert!(ends.len() == 3 && (1800..=2000).contains(&ends[0]) && (3500..=4000).contains(&ends[1]), "{ends:?}");
+    assert!(!intervals[0].follows_slip && intervals[1].follows_slip, "{intervals:?}");
+}
+
+#[test]
+fn a_second_burst_follows_no_slip() {
+    let mut link = Link::<Complex32>::new("qpsk", (400, 1000), at(4.0), 20.0);
+    link.samples.extend_from_within(..);
+    assert_eq!(Vec::from_iter(link.receive().intervals.iter().map(|found| found.follows_slip)), [false; 2]);
 }
 
 #[test]

@@ -17,8 +17,6 @@ use std::path::Path;
 const PIECE: usize = 1 << 14;
 /// The stretches that the text lists. The JSON has all.
 const LISTED: usize = 10;
-/// Two stretches with fewer symbols between them are one signal with a slip, and not two bursts.
-const SHORTEST_GAP: u64 = 150;
 
 pub fn run<T: Sample>(
     settings: &Settings,
@@ -66,7 +64,7 @@ pub fn run<T: Sample>(
         is_real,
         job,
     )?;
-    let slips = Vec::from_iter(report.intervals.windows(2).filter(|pair| pair[1].start - pair[0].end < SHORTEST_GAP));
+    let slips = Vec::from_iter(report.intervals.windows(2).filter(|pair| pair[1].follows_slip));
     if let Some([first, _]) = slips.first() {
         let more = if slips.len() > 1 { format!(", and {} more times", slips.len() - 1) } else { String::new() };
         job.warn(format!("the lock broke at symbol {}{more}: what follows may have slipped, or be turned", first.end));
@@ -86,6 +84,11 @@ fn with_intervals(mut summary: Summary, intervals: &[Interval], has_rate: bool) 
     if intervals.len() > LISTED {
         summary = summary.line("", format_args!("and {} more", intervals.len() - LISTED));
     }
-    let object = |&Interval { start, end, start_sample, end_sample, snr_db, baud, carrier, .. }: &Interval| json!({ "start": start, "end": end, "start_sample": start_sample, "end_sample": end_sample, "snr_db": snr_db, "baud": baud, "carrier": carrier });
+    let object = |it: &Interval| {
+        json!({
+            "start": it.start, "end": it.end, "start_sample": it.start_sample, "end_sample": it.end_sample,
+            "snr_db": it.snr_db, "baud": it.baud, "carrier": it.carrier, "follows_slip": it.follows_slip,
+        })
+    };
     summary.key("intervals", Vec::from_iter(intervals.iter().map(object)))
 }

@@ -57,7 +57,10 @@ impl Report {
 
     /// Takes symbols, and the stretches that ended among or before them.
     pub fn add_symbols<T: Sample>(&mut self, symbols: &[T], intervals: &[Interval]) {
-        let first: Vec<Complex32> = symbols.iter().step_by(self.streams).map(|symbol| symbol.convert()).collect();
+        let first: Vec<Complex32> = match self.streams {
+            1 => symbols.iter().map(|symbol| symbol.convert()).collect(),
+            streams => symbols.iter().step_by(streams).map(|symbol| symbol.convert()).collect(),
+        };
         if let Some(errors) = self.picture.is_some().then(|| self.errors(self.symbols, &first)) {
             self.picture.iter_mut().for_each(|picture| picture.errors.add(&errors));
         }

@@ -57,7 +57,7 @@ impl Plan {
                 outputs.norm_sqr().simd_le(LOUDEST_BLIND)
             } else {
                 let mut symbols = Points::load(simd, &self.targets[index], at);
-                if !(known as u16) != 0 {
+                if known as u16 != u16::MAX {
                     let rotations = Points::load(simd, &self.rotations[index], at);
                     let decisions = slicer.decisions(simd, outputs.times(rotations)).times(rotations.conj());
                     symbols = symbols.plus(decisions.scale(-load::<S, Reals<S>>(simd, &is_known, at) + 1.0));

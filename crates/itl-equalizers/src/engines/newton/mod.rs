@@ -49,7 +49,7 @@ pub struct Newton {
 impl Newton {
     pub fn new(shape: Shape, slicer: &Slicer) -> Self {
         // The blind costs' own noise must average out to less than the distance between points.
-        let is_demanding = slicer.margin < 0.2 && slicer.modulus > 1.01
+        let is_demanding = slicer.margin < 0.2 && slicer.has_rings()
             || slicer.modulus > 1.5 && !slicer.is_real
             || shape.inputs * shape.taps > 64;
         let layout = Layout::new(shape, slicer.is_complex, if is_demanding { 16384 } else { 4096 });

@@ -6,7 +6,7 @@ use super::layout::{Layout, STRIDE, Weights, flushed};
 use super::whitener::Whitener;
 use crate::block::{BLOCK, Block, Points, Row, SlidingSum, dot, parts, point, set_point, turned};
 use crate::stages::baseline::Baseline;
-use crate::stages::detector::{Detector, Evidence, Rule};
+use crate::stages::detector::{Detector, ERROR_KERNEL, Evidence, Rule};
 use crate::stages::slicer::{Slicer, kernel};
 use crate::stages::training::Known;
 use itl_core::dsp::simd::{Simd, SimdBase, store};
@@ -303,7 +303,7 @@ fn phase_errors<S: Simd>(simd: S, slicer: &Slicer, outputs: &Block, noise: f32, 
     for at in parts::<S>() {
         let outputs = Points::load(simd, outputs, at);
         let soft = slicer.errors(simd, outputs, noise).soft;
-        let error = soft.times(outputs.conj()).im * kernel::<S>(soft.norm_sqr(), 2.5 * noise);
+        let error = soft.times(outputs.conj()).im * kernel::<S>(soft.norm_sqr(), ERROR_KERNEL * noise);
         store(error.max(-1.0).min(1.0), errors, at);
     }
 }

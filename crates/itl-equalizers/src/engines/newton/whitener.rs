@@ -176,9 +176,12 @@ impl Estimator {
             (&layout.rails[2 * pair..layout.rails.len().min(2 * pair + 2)], &layout.rails[later]);
         let earlier = [0, earlier_rails.len() - 1].map(|which| &window(2 * pair + which)[..symbols]);
         let longest = earlier_rails.iter().map(|rail| rail.oldest).max().unwrap_or(0);
+        // From this much beyond the first lag of a block on, a row meets none of the later rail's taps.
+        let reach = later_rail.oldest + BLOCK;
         for first_lag in (0..=longest).step_by(BLOCK) {
             for (rail, sums) in earlier_rails.iter().zip(sliding_sum(earlier, &window(later)[first_lag..])) {
-                for (row, age) in rail.taps.clone().zip((0..=rail.oldest).rev()) {
+                let rows = rail.taps.clone().zip((0..=rail.oldest).rev());
+                for (row, age) in rows.skip((rail.oldest + 1).saturating_sub(first_lag + reach)) {
                     for (lag, sum) in (first_lag..=age).zip(sums) {
                         let column = (later_rail.taps.start + later_rail.oldest).wrapping_sub(age - lag);
                         if later_rail.taps.contains(&column) {
@@ -189,7 +192,7 @@ impl Estimator {
                 }
             }
         }
-        (longest / BLOCK + 1) * (3 * symbols + 100 * longest)
+        (longest / BLOCK + 1) * (3 * symbols + 100 * longest.min(reach))
     }
 
     /// Makes the matrix that is to be inverted.

@@ -4,19 +4,17 @@
 //! samples a symbol. The same spectra tell where the signal is.
 
 use super::cell::{energy, phasor, sum_pairs, vertex};
+use super::grid::{AHEAD, Grid, UNITS};
 use super::history::History;
 use super::tone;
-use itl_core::dsp::{Fft, stft::fast_length};
+use itl_core::dsp::Fft;
 use itl_core::{Complex32, vectorized};
 use std::f64::consts::PI;
 
 /// The output's samples in a symbol of the grid.
 pub const OVERSAMPLING: usize = 4;
-/// A transform is this many units long. Half a unit at each end is lost to the filter's transient.
-const UNITS: usize = 8;
 /// The weights of the blocks around the one whose carrier is sought: about 1000 symbols in all.
-const NEIGHBOURS: [f32; 5] = [1.0, 2.0, 3.0, 2.0, 1.0];
-const AHEAD: usize = NEIGHBOURS.len() / 2;
+const NEIGHBOURS: [f32; 2 * AHEAD + 1] = [1.0, 2.0, 3.0, 2.0, 1.0];
 /// How far the carrier is sought from the nominal one, and from where a signal was last seen, in bauds.
 const REACH: f64 = 0.4;
 /// Half the width of the parabola that is matched to the spectrum, in bauds. It holds a roll-off of 0.5, and ends
@@ -25,43 +23,6 @@ const HALF_WIDTH: f64 = 0.75;
 /// By how much the middle of a signal exceeds both sides of it, in power, for the search to follow it, and for
 /// its centre to be more than chance.
 const CONTRAST: (f32, f32) = (2.0, 1.2);
-
-/// Whole numbers of input samples and of symbols that take nearly the same time. The symbols of this grid are within
-/// 0.85% of the nominal ones, and the clock takes up the rest.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Grid {
-    pub samples: usize,
-    pub symbols: usize,
-}
-
-impl Grid {
-    /// The closest grid whose transforms are fast.
-    pub fn new(samples_per_symbol: f64) -> Self {
-        let grids = [32, 36, 24, 30, 40, 28, 27, 25, 35, 33].into_iter().flat_map(|symbols| {
-            let below =
-                move |share: f64| fast_length(4 * (symbols as f64 * samples_per_symbol * share + 0.5) as usize) / 4;
-            [1.0, 1.004, 1.01].map(move |share| Self { samples: below(share), symbols })
-        });
-        let error = |grid: &Self| (grid.samples_per_symbol() - samples_per_symbol).abs();
-        let best = grids.min_by(|a, b| error(a).total_cmp(&error(b)));
-        best.unwrap_or(Self { samples: (32.0 * samples_per_symbol) as usize, symbols: 32 })
-    }
-
-    pub fn samples_per_symbol(self) -> f64 {
-        self.samples as f64 / self.symbols as f64
-    }
-
-    /// The symbols that one block gives.
-    pub fn hop(self) -> usize {
-        (UNITS - 1) * self.symbols
-    }
-
-    /// The most symbols by which the output lags the input.
-    pub fn delay(self) -> usize {
-        (AHEAD + 1) * self.hop() + self.symbols
-    }
-}
 
 /// What a [`Downconverter`] works with, and need not save.
 #[derive(Clone, Debug)]
@@ -321,14 +282,6 @@ mod tests {
     use super::*;
     use itl_core::{Complex64, Constellation};
     use itl_sim::{Modulator, ModulatorConfig, trial_rng};
-
-    #[test]
-    fn the_grid_is_within_the_clocks_reach_of_any_rate() {
-        for samples_per_symbol in (120..4800).map(|hundredths| f64::from(hundredths) / 100.0) {
-            let error = Grid::new(samples_per_symbol).samples_per_symbol() / samples_per_symbol - 1.0;
-            assert!(error.abs() < 8.5e-3, "{samples_per_symbol}");
-        }
-    }
 
     #[test]
     fn a_passband_is_found_off_its_nominal_carrier() {

@@ -1,31 +1,21 @@
 //! Follows a spectral line, feed-forward. The clock and the carrier are each one such line.
 //!
-//! The values come in cells. Bursts of noise are turned down, and each burst of signal is kept apart from the others.
-//! The line's frequency is integrated and taken out. What is left is averaged under a triangle, as wide as the line's
+//! The values come in cells. Within each burst, the line's frequency is integrated and taken out. What is left is averaged under a triangle, as wide as the line's
 //! signal-to-noise ratio demands, and its angle is unwrapped.
 
+use super::bursts::{Bursts, DETECTOR_LAG};
 use super::cell::{phasor, turns_of, wrapped};
 use super::frequency::{FrequencySearch, Periodograms};
 use super::history::History;
 use itl_core::Complex32;
 use std::f64::consts::TAU;
 
-/// The cells that the burst detector looks ahead.
-const DETECTOR_LAG: i64 = 4;
-/// A step in power by this factor, of which the higher level lasts three cells, begins or ends a burst.
-const ONSET_RISE: f32 = 5.0;
-/// A cell with this many times the median power of five is noise, and is turned down.
-const NOISE_RISE: f32 = 2.5;
-/// The factor by which the level rises in each cell that is held down to it, until a lasting step is taken in.
-const CREEP: f32 = 1.05;
-/// The first cells that are held down are probably noise, and get this much less say.
-const NOISE_CELLS: (u32, f32) = (12, 0.2);
 /// A jump is this many times the mean size of those that phase noise makes, over this many cells.
 const JITTER: (f64, f64) = (5.0, 64.0);
 /// The line's signal-to-noise ratio in each of the four stretches that show a jump in phase, times the jump's square.
 /// The jump is then six deviations of its measurement.
 const JUMP_SNR: f32 = 170.0;
-/// In cells.
+/// The cells for which a burst counts as short.
 const SHORT_BURST: i64 = 32;
 /// A larger step in frequency from one cell to the next is another line, in cycles a value.
 const LARGEST_STEP: f64 = 0.1;
@@ -80,14 +70,6 @@ pub struct Knot {
     pub may_slip: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-struct Level {
-    power: f32,
-    /// The first cell of its burst, or of its gap.
-    onset: i64,
-}
-
 /// A cell with the integrated frequency taken out.
 #[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -103,12 +85,7 @@ struct Sum {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct LineTracker {
     config: LineConfig,
-    values: History<Complex32>,
-    levels: History<Level>,
-    /// The running mean of the power.
-    level: f32,
-    /// The cells in a row that have been held down to it.
-    held_cells: u32,
+    bursts: Bursts,
     search: FrequencySearch,
     sums: History<Sum>,
     /// The last frequency that was certain.
@@ -126,16 +103,13 @@ impl LineTracker {
     pub fn new(config: LineConfig) -> Self {
         let cells = 2 * config.search_lag() + 4 * DETECTOR_LAG as usize;
         Self {
-            values: History::new(cells * config.cell),
-            levels: History::new(cells),
+            bursts: Bursts::new(config.cell, cells),
             search: FrequencySearch::new(
                 &config.windows,
                 (config.reach, config.steepest_ramp),
                 4.0 * config.wanted_snr,
             ),
             sums: History::new(2 * config.half_widths.1 + 4),
-            level: 0.0,
-            held_cells: 0,
             jitter: 0.0,
             held: 0.0,
             seen: None,
@@ -154,30 +128,10 @@ impl LineTracker {
         (values, power): (&[Complex32], f32),
         expected: impl Fn(i64) -> f64,
     ) -> Option<Knot> {
-        // While a line is being followed, a rise in power is more likely noise than a new burst.
-        let onset = self.levels[self.levels.end() - 1 - DETECTOR_LAG].onset * self.config.cell as i64;
-        let is_held = power > NOISE_RISE * self.level && self.search.is_certain(onset);
-        let weight = if is_held { self.level / power } else { 1.0 };
-        self.level = if is_held {
-            self.level * CREEP
-        } else {
-            (self.level + (power - self.level) / 8.0).max(power / NOISE_RISE).max(1e-36)
-        };
-        self.held_cells = if is_held { self.held_cells.saturating_add(1) } else { 0 };
-        let say = if (1..=NOISE_CELLS.0).contains(&self.held_cells) { NOISE_CELLS.1 * weight } else { weight };
-        self.values.extend(values.iter().map(|value| value * say));
-        self.levels.push(Level { power: power * weight, onset: 0 });
-        let (size, settled) = (self.config.cell as i64, self.levels.end() - 1 - DETECTOR_LAG);
-        if settled < 0 {
-            return None;
-        }
-        self.detect_bursts(settled);
-        let levels = &self.levels;
-        self.search.advance(periodograms, (&self.values, (settled + 1) * size), |at| {
-            let later = levels.slice(at / size, (settled + 1 - at / size) as usize);
-            let end = at / size + later.partition_point(|level| level.onset == later[0].onset) as i64;
-            (later[0].onset * size..end * size, expected(at / size))
-        });
+        let settled = self.bursts.push(values, power, |onset| self.search.is_certain(onset))?;
+        let (bursts, size) = (&self.bursts, self.config.cell as i64);
+        let burst = |at: i64| (bursts.around(at / size), expected(at / size));
+        self.search.advance(periodograms, (&bursts.values, (settled + 1) * size), burst);
         let summed = settled - self.config.search_lag() as i64;
         if summed >= 0 {
             self.sum(summed, expected(summed));
@@ -186,24 +140,8 @@ impl LineTracker {
         (smoothed >= 0).then(|| self.smooth(smoothed))
     }
 
-    fn detect_bursts(&mut self, cell: i64) {
-        let power = |offset: i64| self.levels[cell + offset].power;
-        // A burst gets a cell of noise at each end, since the first and the last that it reaches may be hardly touched.
-        let last = self.levels[cell - 1].onset;
-        let least = |from: i64| power(from).min(power(from + 1)).min(power(from + 2));
-        let (rises, falls) = (least(2) > ONSET_RISE * power(0), least(-5) > ONSET_RISE * power(-1).max(power(0)));
-        let is_onset = (rises || falls) && cell > last + 2;
-        let (own, mut near) = (power(0), [-2, -1, 0, 1, 2].map(power));
-        if near.iter().filter(|&&other| NOISE_RISE * other < own).count() > 2 {
-            near.sort_unstable_by(f32::total_cmp);
-            let (size, weight) = (self.config.cell, (NOISE_RISE * near[2] / own).powi(2));
-            self.values.slice_mut(cell * size as i64, size).iter_mut().for_each(|value| *value *= weight);
-        }
-        self.levels.slice_mut(cell, 1)[0].onset = if is_onset { cell } else { last };
-    }
-
     fn sum(&mut self, cell: i64, expected: f64) {
-        let (size, onset, last) = (self.config.cell, self.levels[cell].onset, self.sums[cell - 1].knot);
+        let (size, onset, last) = (self.config.cell, self.bursts.onset(cell), self.sums[cell - 1].knot);
         let peak = self.search.at(cell * size as i64 + size as i64 / 2, onset * size as i64);
         // Only a short burst has to make do with a line that chance could give.
         let peak = peak.filter(|peak| peak.is_likely() || cell - onset < SHORT_BURST);
@@ -228,7 +166,7 @@ impl LineTracker {
 
         // Estrin's scheme for the polynomial in one step of the oscillator.
         let mut terms = [Complex32::ZERO; 16];
-        terms[..size].copy_from_slice(self.values.slice(cell * size as i64, size));
+        terms[..size].copy_from_slice(self.bursts.values.slice(cell * size as i64, size));
         let (mut step, mut count) = (phasor(-frequency), size);
         while count > 1 {
             count /= 2;

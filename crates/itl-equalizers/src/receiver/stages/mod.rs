@@ -1,7 +1,9 @@
 //! The stages of the [`Receiver`](super::Receiver), in the order of the signal after their common parts.
 
+pub mod bursts;
 pub mod cell;
 pub mod frequency;
+pub mod grid;
 pub mod history;
 pub mod line;
 

@@ -12,6 +12,8 @@ const LOSS: f32 = 6.0;
 const UNTRACKED: f32 = 0.125;
 /// How many symbols are checked for being of the right constellation. An old stretch is checked on a quarter of its symbols.
 pub const CHECKED: i64 = 1024;
+/// The fewest symbols between two bursts. A slip leaves fewer: a few cells of 16 around it.
+pub const SHORTEST_GAP: u64 = 150;
 
 /// A stretch of symbols that was received without a slip.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +34,9 @@ pub struct Interval {
     pub baud: f64,
     /// The mean carrier, in the unit of the sample rate.
     pub carrier: f64,
+    /// Whether it starts so soon after the last stretch that they are one signal, which may have slipped or turned
+    /// between them. A new burst has a longer gap before it.
+    pub follows_slip: bool,
 }
 
 /// What was measured on some symbols.
@@ -44,6 +49,7 @@ pub struct Measured {
     pub noise: f64,
     pub baud: f64,
     pub carrier: f64,
+    pub follows_slip: bool,
 }
 
 impl Measured {
@@ -69,6 +75,7 @@ impl Measured {
             snr_db: -10.0 * self.noise.max(1e-12).log10(),
             baud: self.baud,
             carrier: self.carrier,
+            follows_slip: self.follows_slip,
         }
     }
 }

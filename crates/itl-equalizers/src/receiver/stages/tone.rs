@@ -1,6 +1,8 @@
 //! Takes one steady tone out of a signal's band. Raised to the constellation's symmetry it would pass for the carrier.
 //!
-//! Each block's spectrum gets its own least-squares fit, which costs the signal about one symbol in 150.
+//! Each block's spectrum gets its own least-squares fit, which costs the signal about one symbol in 150. The equalizer's
+//! notch cannot serve here: it has no delay and sees the whole sampled band, so it follows only a tone with a quarter of
+//! all power, and only after 256 symbols.
 
 use super::cell::{phasor, vertex};
 use itl_core::Complex32;

@@ -1,8 +1,11 @@
 //! What stands behind the filter: it turns the outputs, shows them to the detector, and plans the next ones.
 
-use super::block_filter::BlockFilter;
-use super::supervisor::{BLOCKS, BlockTargets, Plan, Targets};
-use crate::block::{BLOCK, Block, Points, parts, point, row_of, set_point, turned};
+mod outputs;
+
+pub use outputs::BlockRule;
+
+use super::supervisor::{BLOCKS, Plan, Targets};
+use crate::block::{BLOCK, Block, point, row_of, turned};
 use crate::engines::{Alignment, Context};
 use crate::stages::WINDOW;
 use crate::stages::agc::Level;
@@ -11,7 +14,7 @@ use crate::stages::negentropy::contrast;
 use crate::stages::slicer::Slicer;
 use crate::stages::training::Known;
 use itl_core::dsp::simd::Simd;
-use itl_core::{Complex32, Complex64, Error, Result, Sample, compiled_once, vectorized};
+use itl_core::{Complex32, Complex64, Error, Result, vectorized};
 use std::ops::Range;
 
 /// The power of the outputs, over the constellation's, that only runaway taps give.
@@ -19,17 +22,15 @@ const RUNAWAY: f32 = 1e4;
 /// How many times 512 outputs must be Gaussian for the taps to be adrift. Any QAM through any short channel shows
 /// within that, even before it is equalized.
 const ADRIFT_LOOKS: u8 = 16;
+/// The deviations within which those outputs count as Gaussian.
+const ADRIFT_DEVIATIONS: f32 = 3.0;
+/// The error power, over the noise's variance on one axis, beyond which an output is not learnt from. Complex Gaussian
+/// noise gets there once in 150 symbols.
+const GATE: f32 = 10.0;
+/// The PLL's gain below which one correction a window is enough. Four blocks' gain is then at most 1.
+const CALM_PLL: f32 = 2.5 * SLOWEST_PLL;
 /// The chain fills in the sample.
 pub const DIVERGED: Error = Error::Diverged { sample: 0 };
-
-/// How a [`BlockFilter`] learns.
-pub struct BlockRule<'a> {
-    pub is_blind: bool,
-    /// The scores of a block of outputs, times the step.
-    pub scores: &'a mut dyn FnMut(&Block, &BlockTargets) -> Block,
-    /// As [`BlockFilter::adapt`] takes it.
-    pub largest_gain: f32,
-}
 
 /// The outputs that a window learns from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,66 +138,6 @@ impl Guide {
         }
     }
 
-    /// Keeps the outputs of `filter` for `symbols`, which lie within the plan, and lets it learn from each block that ends.
-    pub fn run_blocks(
-        &mut self,
-        context: &Context,
-        filter: &mut BlockFilter,
-        symbols: Range<i64>,
-        rule: BlockRule,
-    ) -> Result<()> {
-        let (damaged, first) = (*self.damaged(symbols.start), symbols.start as usize % WINDOW);
-        let (end, mut are_finite) = (first + (symbols.end - symbols.start) as usize, true);
-        vectorized!(simd => for index in first / BLOCK..end.div_ceil(BLOCK) {
-            let (place, kept) = (index * BLOCK, &mut self.outputs[index % BLOCKS]);
-            let (lanes, outputs) = (first.saturating_sub(place)..(end - place).min(BLOCK), filter.outputs(simd, place));
-            match lanes.len() {
-                BLOCK => *kept = outputs,
-                _ => copy_lanes(&outputs, kept, lanes.clone()),
-            }
-            if lanes.end == BLOCK && self.plan.learnt != 0 && !context.is_frozen {
-                let targets = self.plan.block_targets(simd, (&context.slicer, rule.is_blind), (index, kept), damaged);
-                are_finite &= filter.adapt(simd, place, &(rule.scores)(kept, &targets), rule.largest_gain);
-            }
-        });
-        if end == WINDOW {
-            filter.end_window();
-        }
-        if are_finite { Ok(()) } else { Err(DIVERGED) }
-    }
-
-    /// Keeps the `output` at `place`, and returns it turned.
-    #[inline(always)]
-    pub fn keep_one<T: Sample>(&mut self, place: usize, output: Complex32) -> T {
-        set_point(&mut self.outputs[place / BLOCK % BLOCKS], place % BLOCK, output);
-        self.symbol(place / BLOCK, place % BLOCK)
-    }
-
-    #[inline(always)]
-    fn symbol<T: Sample>(&self, block: usize, lane: usize) -> T {
-        let [output, rotation] =
-            [&self.outputs, &self.plan.rotations].map(|blocks| point(&blocks[block % BLOCKS], lane));
-        (output * rotation).convert()
-    }
-
-    /// Writes the kept outputs from `place` on, turned.
-    #[inline]
-    pub fn write<T: Sample>(&self, place: usize, symbols: &mut [T]) {
-        fn write<T: Sample>(guide: &Guide, place: usize, symbols: &mut [T]) {
-            if place.is_multiple_of(BLOCK) && symbols.len().is_multiple_of(BLOCK) {
-                vectorized!(simd => for (index, symbols) in (place / BLOCK..).zip(symbols.as_chunks_mut::<BLOCK>().0) {
-                    let block = turned_unfused(simd, &guide.outputs[index % BLOCKS], &guide.plan.rotations[index % BLOCKS]);
-                    for (lane, symbol) in symbols.iter_mut().enumerate() {
-                        *symbol = point(&block, lane).convert();
-                    }
-                });
-            } else {
-                (place..).zip(symbols).for_each(|(at, symbol)| *symbol = guide.symbol(at / BLOCK, at % BLOCK));
-            }
-        }
-        compiled_once!(write, <T: Sample> fn(&Guide, usize, &mut [T]))(self, place, symbols);
-    }
-
     /// Learns from the outputs of the plan that has just ended, and makes the next if the window goes on.
     pub fn end_plan(&mut self, context: &Context) -> Result<()> {
         let Range { start, end } = self.planned;
@@ -251,7 +192,7 @@ impl Guide {
 
     /// Plans from `symbol` on, which starts a window unless the stream was loaded within one.
     pub fn begin_window(&mut self, context: &Context, symbol: i64, learning: Learning) {
-        let is_calm = context.streams[0].lock.is_locked() && self.detector.pll.gain < 2.5 * SLOWEST_PLL;
+        let is_calm = context.streams[0].lock.is_locked() && self.detector.pll.gain < CALM_PLL;
         let is_whole = symbol % WINDOW as i64 == 0 && (is_calm || !context.tracks_carrier);
         let start = symbol - symbol % BLOCK as i64;
         self.learning = learning;
@@ -276,7 +217,7 @@ impl Guide {
             Learning::Known => plan.known,
             Learning::All => u64::MAX,
         };
-        (plan.gate, plan.is_open) = (10.0 * self.detector.noise_variance(&context.slicer), self.detector.is_open());
+        (plan.gate, plan.is_open) = (GATE * self.detector.noise_variance(&context.slicer), self.detector.is_open());
         self.planned = symbols;
     }
 
@@ -297,7 +238,7 @@ impl Guide {
         }
         let (looks, contrasts) = (std::mem::take(&mut self.looks), std::mem::take(&mut self.contrasts));
         context.streams[0].alignment != Alignment::Trained
-            && contrasts * (symbols as f32 / f32::from(looks)).sqrt() < 3.0
+            && contrasts * (symbols as f32 / f32::from(looks)).sqrt() < ADRIFT_DEVIATIONS
     }
 
     /// Whether a saved guide has the shape of `fresh`, stands at the symbol `now`, and holds nothing that overflows.
@@ -315,20 +256,4 @@ impl Guide {
             && are_moderate(&[self.fed_back.re, self.fed_back.im, self.contrasts])
             && self.looks < ADRIFT_LOOKS
     }
-}
-
-#[inline(never)]
-fn copy_lanes(from: &Block, to: &mut Block, lanes: Range<usize>) {
-    lanes.for_each(|lane| set_point(to, lane, point(from, lane)));
-}
-
-/// [`turned`], with the rounding of a product of two [`Complex32`].
-#[inline(always)]
-fn turned_unfused<S: Simd>(simd: S, block: &Block, rotations: &Block) -> Block {
-    let mut result = Block::default();
-    for at in parts::<S>() {
-        let (Points::<S> { re, im }, turn) = (Points::load(simd, block, at), Points::load(simd, rotations, at));
-        Points::<S> { re: re * turn.re - im * turn.im, im: re * turn.im + im * turn.re }.store(&mut result, at);
-    }
-    result
 }

@@ -1,29 +1,15 @@
 //! What the outputs say: how open the eye is, how the carrier has moved, and which way each output should go.
 
+mod evidence;
+pub mod opening;
+
+pub use evidence::{Evidence, Rule, Verdict};
+
 use super::pll::Pll;
 use super::slicer::{Errors, Slicer, kernel};
 use super::training::Known;
-use crate::block::{BLOCK, Block, Points, Reals, Row, parts, splat};
+use crate::block::{BLOCK, Block, Points, Reals, parts, splat};
 use itl_core::dsp::simd::{Simd, SimdBase, load};
-
-/// The eye's opening is the mean of a narrow kernel of the decision errors: 1 on the points, and 0.5 when it is closed.
-/// These are all thresholds on it, with the deviation of the noise over half the distance between points.
-pub mod opening {
-    /// Decisions teach more than the blind costs do (0.61).
-    pub const OPEN: f32 = 0.55;
-    /// Chance does not give this: it is six deviations of the estimate above a closed eye (0.56).
-    pub const ACQUIRED: f32 = 0.58;
-    /// Wide enough for decisions and too narrow for lock, which must then be earned again (0.49).
-    pub const UNPROVEN: f32 = 0.63;
-    /// Every axis must keep this for lock (0.47).
-    pub const KEEP_LOCK: f32 = 0.645;
-    /// Every axis must reach this for lock: 2% of its decisions are wrong (0.43).
-    pub const LOCK: f32 = 0.68;
-    /// Another delay may be much better (0.30).
-    pub const NARROW: f32 = 0.8;
-    /// No other delay would be much better (0.22).
-    pub const WIDE: f32 = 0.88;
-}
 
 /// The symbols over which the opening and the error variance are averaged.
 const MEMORY: f32 = 192.0;
@@ -32,6 +18,12 @@ const RIPPLE_MEMORY: f32 = 2048.0;
 const CLEAR_RIPPLE: f32 = 0.035;
 /// The tilt that counts as a jump of the phase, unless noise explains it.
 const JUMP: f32 = 0.12;
+/// The variance of the opening's kernel, over the squared half distance between points. A closed eye then gives 0.5.
+const OPENING_KERNEL: f32 = 0.16;
+/// The variance of the decision errors' kernel, over the noise's. Its mean on Gaussian noise is then 0.7.
+pub const ERROR_KERNEL: f32 = 2.5;
+/// The mean power below which a block is idle, and the idle blocks in a row that end lock.
+const IDLE: (f32, u8) = (0.02, 8);
 /// The blocks of outputs that are kept, for the carrier search and the check of lock.
 pub const KEPT: usize = 32;
 /// The blocks that show the latest opening.
@@ -39,45 +31,6 @@ const LATEST: usize = 10;
 /// The bounds on the PLL's gain. Phase errors are weighted by a kernel whose mean is 0.7.
 pub const SLOWEST_PLL: f32 = 0.1;
 const FASTEST_PLL: f32 = 1.2;
-
-/// The cost that scores descend.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub enum Rule {
-    /// Correntropy of the modulus error, which ignores the carrier.
-    Modulus,
-    /// Correntropy of each axis's modulus error.
-    Axes,
-    /// The ripple that a grid leaves in the density of outputs whose eye is nearly closed.
-    Ripple,
-    /// Correntropy of the error to the known symbol, or else to a soft decision.
-    Decisions,
-    /// Correntropy of the error to the known symbols alone.
-    Known,
-}
-
-/// A block of outputs, with what else is known of them.
-pub struct Evidence<'a> {
-    /// The first of them, in the stream.
-    pub symbol: i64,
-    /// Before the carrier's rotation, and after it.
-    pub unturned: &'a Block,
-    pub outputs: &'a Block,
-    /// The error power that blanked samples have put into each.
-    pub damage: &'a Row,
-    pub known: Option<&'a Known>,
-}
-
-/// What a block of outputs asks for.
-#[derive(Default)]
-pub struct Verdict {
-    /// The change that each output should make.
-    pub scores: Block,
-    /// The mean change along the outputs, as a share of their size.
-    pub gain_error: f32,
-    /// The mean change across the outputs, in radians.
-    pub phase_error: f32,
-}
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -222,7 +175,7 @@ impl Detector {
             let total = squares.re + squares.im;
             let mut scores = match is_blind {
                 true => slicer.blind_scores(outputs, rule == Rule::Axes).scale(trust),
-                false => soft.scale(trust * kernel::<S>(total, 2.5 * noise)),
+                false => soft.scale(trust * kernel::<S>(total, ERROR_KERNEL * noise)),
             };
             if measures_ripple {
                 let (height, slope) = slicer.ripple(outputs);
@@ -231,7 +184,7 @@ impl Detector {
             }
             scores.store(&mut verdict.scores, at);
 
-            let narrow = 0.16 * margin_squared;
+            let narrow = OPENING_KERNEL * margin_squared;
             let hits = Points { re: kernel::<S>(squares.re, narrow), im: kernel::<S>(squares.im, narrow) };
             openings = openings.plus(hits.scale(trust));
             drift = drift.plus(scores.times(outputs.conj()));
@@ -240,9 +193,9 @@ impl Detector {
             weight += trust;
         }
 
-        if power.reduce_sum() < 0.02 * BLOCK as f32 {
+        if power.reduce_sum() < IDLE.0 * BLOCK as f32 {
             (self.idle_blocks, self.eyes[slot(evidence.symbol)]) = (self.idle_blocks.saturating_add(1), [0.0; 2]);
-            if self.idle_blocks >= 8 {
+            if self.idle_blocks >= IDLE.1 {
                 self.distrust();
             }
             return Verdict::default();
