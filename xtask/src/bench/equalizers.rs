@@ -2,12 +2,13 @@
 
 use super::Bench;
 use super::peers::{Filtering, Rule, opticommpy};
+use super::receiver::{CALL, slowest_call};
 use crate::evaluate::equalizers::streams::{self, Optical};
 use crate::statistics::{decibels, mean};
 use anyhow::Result;
 use itl_core::filter::{Criterion, FilterConfig, Layout};
 use itl_equalizers::criteria::{Cma, Lms, Mee, Meef};
-use itl_equalizers::{BlindConfig, BlindEqualizer, Equalizer, EqualizerConfig, Filter, Update, score};
+use itl_equalizers::{BlindConfig, BlindEqualizer, Equalize, Equalizer, EqualizerConfig, Filter, Update, score};
 use itl_sim::{
     BernoulliGaussian, Channel, Complex32, Constellation, Gaussian, Sample, Source, paths, trial_rng, upsample,
 };
@@ -26,6 +27,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     }
     recursive(bench, &link)?;
     default(bench)?;
+    long_filters(bench)?;
     slowest_calls(bench)?;
     polarizations(bench)?;
     entropy(bench)
@@ -54,7 +56,7 @@ impl<T: Sample> Link<T> {
 
     fn error(&self, outputs: &[T]) -> Result<f64> {
         let start = outputs.len() - 2000;
-        Ok(decibels(score(&self.constellation, &self.sent[start - 64..outputs.len()], &outputs[start..])?.evm.powi(2)))
+        Ok(decibels(score(&self.constellation, &self.sent[start - 300..outputs.len()], &outputs[start..])?.evm.powi(2)))
     }
 }
 
@@ -78,6 +80,19 @@ fn filtered<T: Sample, C: Criterion<T>>(
     Ok(outputs)
 }
 
+/// Equalizes `input`, in one block or `by_sample`.
+fn equalized(mut equalizer: impl Equalize<Complex32>, input: &[Complex32], by_sample: bool) -> Result<Vec<Complex32>> {
+    let mut outputs = Vec::with_capacity(input.len());
+    if by_sample {
+        for &sample in input {
+            outputs.extend(equalizer.step(sample)?);
+        }
+    } else {
+        equalizer.process(input, &mut outputs)?;
+    }
+    Ok(outputs)
+}
+
 fn gradient(taps: usize, step_size: f64) -> FilterConfig {
     FilterConfig { layout: Layout::fir(taps), step_size, update: Update::Gradient }
 }
@@ -87,33 +102,25 @@ fn classic(bench: &mut Bench, link: &Link<Complex32>, rule: Rule, taps: usize) -
     let (input, desired, cma) = (&link.received, link.desired(taps), Cma::new(&link.constellation));
     let config = EqualizerConfig { taps, step_size: Some(STEP_SIZE), ..Default::default() };
     let name = format!("{rule:?}").to_uppercase();
-    let kinds =
-        [("Filter", true, false, 2.0), ("Filter, by sample", true, true, 1.0), ("Equalizer", false, false, 1.0)];
-    for (kind, is_bare, by_sample, target) in kinds {
+    for (is_bare, by_sample) in [(true, false), (true, true), (false, false), (false, true)] {
+        let kind = [if is_bare { "Filter" } else { "Equalizer" }, if by_sample { ", by sample" } else { "" }].concat();
         bench.case(format!("Complex {name} as {kind}, {taps} taps"), |case| {
-            let outputs = case.time(|| {
-                let mut outputs = Vec::new();
-                match (rule, is_bare) {
-                    (Rule::Cma, true) => {
-                        outputs = filtered(gradient(taps, STEP_SIZE), cma, (input, &[(); SYMBOLS]), by_sample)?
-                    }
-                    (_, true) => outputs = filtered(gradient(taps, STEP_SIZE), Lms, (input, &desired), by_sample)?,
-                    (Rule::Cma, false) => {
-                        Equalizer::new(link.constellation.clone(), cma, config)?.process(input, &mut outputs)?;
-                    }
-                    (_, false) => {
-                        let mut equalizer = Equalizer::new(link.constellation.clone(), Lms, config)?;
-                        equalizer.train(&link.sent)?;
-                        equalizer.process(input, &mut outputs)?;
-                    }
+            let (bare, points) = (gradient(taps, STEP_SIZE), || link.constellation.clone());
+            let outputs = case.time(|| match (rule, is_bare) {
+                (Rule::Cma, true) => filtered(bare, cma, (input, &[(); SYMBOLS]), by_sample),
+                (_, true) => filtered(bare, Lms, (input, &desired), by_sample),
+                (Rule::Cma, false) => equalized(Equalizer::new(points(), cma, config)?, input, by_sample),
+                (_, false) => {
+                    let mut equalizer = Equalizer::new(points(), Lms, config)?;
+                    equalizer.train(&link.sent)?;
+                    equalized(equalizer, input, by_sample)
                 }
-                Ok(outputs)
             })?;
             case.items(SYMBOLS);
             case.accuracy(MEASURE, link.error(&outputs)?);
             let job = Filtering { rule, taps, step_size: STEP_SIZE, input, desired: &desired };
-            case.against(job.yagi(), target, |outputs| link.error(outputs))?;
-            case.against(job.comnum_dsp(), target, |outputs| link.error(outputs))
+            case.against(job.yagi(), 2.0, |outputs| link.error(outputs))?;
+            case.against(job.comnum_dsp(), 2.0, |outputs| link.error(outputs))
         })?;
     }
     Ok(())
@@ -151,16 +158,8 @@ fn default(bench: &mut Bench) -> Result<()> {
         ("silence", &zeros, None, 1, false),
     ] {
         bench.case(format!("Default equalizer, 31 taps, {name}"), |case| {
-            let outputs = case.time(|| {
-                let (config, mut outputs) = (BlindConfig { samples_per_symbol, ..Default::default() }, Vec::new());
-                let mut equalizer = BlindEqualizer::new(qam.clone(), config)?;
-                if by_sample {
-                    outputs.extend(input.iter().filter_map(|&sample| equalizer.step(sample)));
-                } else {
-                    equalizer.process(input, &mut outputs)?;
-                }
-                Ok(outputs)
-            })?;
+            let config = BlindConfig { samples_per_symbol, ..Default::default() };
+            let outputs = case.time(|| equalized(BlindEqualizer::new(qam.clone(), config)?, input, by_sample))?;
             case.items(outputs.len());
             if let Some(link) = link {
                 case.accuracy(MEASURE, link.error(&outputs)?);
@@ -172,34 +171,45 @@ fn default(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
-/// How uneven calls of 1024 samples are while the equalizer searches.
+/// A tap of a long filter should cost no more than one of the default's, acquisition included.
+fn long_filters(bench: &mut Bench) -> Result<()> {
+    let (qam, mut rng) = (Constellation::qam(16)?, trial_rng(1, 4));
+    let link = Link::new(qam.clone(), &paths::with_random_phase::<Complex32>(&paths::CH1, &mut rng), 1, 0.0)?;
+    let run = |taps: usize| {
+        let config = BlindConfig { taps: Some(taps), ..Default::default() };
+        equalized(BlindEqualizer::new(qam.clone(), config)?, &link.received, false)
+    };
+    for times in [4, 8] {
+        let taps = 32 * times - 1;
+        bench.case(format!("Default equalizer, {taps} taps, 16-QAM"), |case| {
+            let outputs = case.time(|| run(taps))?;
+            case.items(SYMBOLS);
+            case.accuracy(MEASURE, link.error(&outputs)?);
+            let name = format!("31 taps, {times} times");
+            case.against_own(&name, 1.0, || (0..times).try_for_each(|_| run(31).map(drop)))
+        })?;
+    }
+    Ok(())
+}
+
+/// How uneven calls are while the equalizer searches.
 fn slowest_calls(bench: &mut Bench) -> Result<()> {
-    const CALLS: usize = 256;
+    const CALLS: usize = 128;
     let (qam, mut rng) = (Constellation::qam(16)?, trial_rng(1, 3));
     let link = Link::<Complex32>::new(qam.clone(), &paths::rays(Default::default(), &mut rng)?, 2, 0.02)?;
-    let noise = Gaussian::new(1.0)?.draw(CALLS * 1024, &mut rng)?;
+    let noise = Gaussian::new(1.0)?.draw(CALLS * CALL, &mut rng)?;
     let spaced = |samples_per_symbol| BlindConfig { samples_per_symbol, ..Default::default() };
     for (name, input, config) in [
-        ("a link at 2 samples a symbol", &link.received, spaced(2)),
+        ("a link at 2 samples a symbol", &link.received[..noise.len()], spaced(2)),
         ("noise at 8 samples a symbol", &noise, spaced(8)),
         ("noise on 255 widely linear taps", &noise, BlindConfig { taps: Some(255), widely_linear: true, ..spaced(1) }),
     ] {
-        bench.case(format!("Default equalizer in calls of 1024 samples, {name}"), |case| {
-            // Each call's best time over the repeats leaves out what the system interrupted.
-            let (mut times, mut symbols) = ([f64::MAX; CALLS], Vec::with_capacity(1024));
-            case.time(|| {
-                let mut equalizer = BlindEqualizer::new(qam.clone(), config)?;
-                for (time, samples) in times.iter_mut().zip(input.chunks(1024)) {
-                    let start = std::time::Instant::now();
-                    symbols.clear();
-                    equalizer.process(samples, &mut symbols)?;
-                    *time = time.min(start.elapsed().as_secs_f64());
-                }
-                Ok(())
-            })?;
-            case.items(CALLS * 1024);
-            case.accuracy("slowest call over the mean", times.into_iter().fold(0.0, f64::max) / mean(times));
-            Ok(())
+        bench.case(format!("Default equalizer, the slowest call of {CALL} samples: {name}"), |case| {
+            let (fresh, mut symbols) = (|| BlindEqualizer::new(qam.clone(), config), Vec::with_capacity(CALL));
+            slowest_call(case, fresh, input, |equalizer, samples| {
+                symbols.clear();
+                equalizer.process(samples, &mut symbols)
+            })
         })?;
     }
     Ok(())

@@ -1,9 +1,10 @@
 //! The receiver.
 
 use super::Bench;
+use super::case::Case;
 use super::peers::{gr_satellites, liquid_symtrack};
 use crate::evaluate::receiver::links::Link;
-use crate::statistics::decibels;
+use crate::statistics::{decibels, mean};
 use anyhow::Result;
 use itl_equalizers::{Complex32, Complex64, Receiver, ReceiverConfig, Reception, Sample, receive};
 use itl_sim::trial_rng;
@@ -12,7 +13,7 @@ use std::time::Instant;
 const SYMBOLS: usize = 200_000;
 const MEASURE: &str = "final error, dB";
 /// The samples in one call of a real-time user.
-const CALL: usize = 1024;
+pub const CALL: usize = 1024;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     let off = |link: Link| link.with(|link| (link.clock_error, link.carrier) = (1e-4, 2e-3));
@@ -42,11 +43,12 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             bench.case(
                 format!("Receiver, the slowest call of {CALL} samples: {kind} at {samples_per_symbol} a symbol"),
                 |case| {
-                    let times = call_times(&link, &capture(&link, 30_000)?)?;
-                    let mean = times.iter().sum::<f64>() / times.len() as f64;
-                    case.took(times.into_iter().fold(0.0, f64::max));
-                    case.against_time("the mean call", mean, 0.1);
-                    Ok(())
+                    let (fresh, mut reception) =
+                        (|| Receiver::new(link.constellation.clone(), link.config()), Reception::default());
+                    slowest_call(case, fresh, &capture(&link, 30_000)?, |receiver, samples| {
+                        reception.clear();
+                        receiver.process(samples, &mut reception)
+                    })
                 },
             )?;
         }
@@ -67,17 +69,25 @@ fn error<T: Sample>(link: &Link, symbols: &[T]) -> f64 {
     decibels(2000.0 * last.map(|symbol| symbol.norm_sqr()).sum::<f64>() / along.powi(2) - 1.0)
 }
 
-/// Each call's least time in five runs, which leaves out the machine's own interruptions.
-fn call_times(link: &Link, samples: &[Complex32]) -> Result<Vec<f64>> {
-    let (mut times, mut reception) = (vec![f64::MAX; samples.len() / CALL], Reception::default());
+/// Holds the slowest `call` on [`CALL`] of `samples` to ten times the mean one, in a stream that starts `fresh`.
+///
+/// Each call counts with its least time in five runs, which leaves out the machine's own interruptions.
+pub fn slowest_call<Stream>(
+    case: &mut Case,
+    fresh: impl Fn() -> itl_core::Result<Stream>,
+    samples: &[Complex32],
+    mut call: impl FnMut(&mut Stream, &[Complex32]) -> itl_core::Result<()>,
+) -> Result<()> {
+    let mut times = vec![f64::MAX; samples.len() / CALL];
     for _ in 0..5 {
-        let mut receiver = Receiver::new(link.constellation.clone(), link.config())?;
-        for (time, call) in times.iter_mut().zip(samples.chunks(CALL)) {
+        let mut stream = fresh()?;
+        for (time, samples) in times.iter_mut().zip(samples.chunks(CALL)) {
             let start = Instant::now();
-            receiver.process(call, &mut reception)?;
+            call(&mut stream, samples)?;
             *time = time.min(start.elapsed().as_secs_f64());
-            reception.clear();
         }
     }
-    Ok(times)
+    case.took(times.iter().copied().fold(0.0, f64::max));
+    case.against_time("the mean call", mean(times), 0.1);
+    Ok(())
 }
