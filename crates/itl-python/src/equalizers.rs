@@ -156,11 +156,13 @@ fn receiver_config(mut settings: Settings) -> Outcome<(Constellation, ReceiverCo
     Ok((constellation, ReceiverConfig { keying, ..settings.config()? }))
 }
 
-type Stretch = (u64, u64, u64, u64, f64, f64, f64);
+type Stretch = (u64, u64, u64, u64, f64, f64, f64, bool);
 
 /// The symbols and the stretches.
 fn received<'py, T: Scalar>(py: Python<'py>, receiver: &Receiver<T>, reception: Reception) -> (Any<'py>, Vec<Stretch>) {
-    let stretch = |it: &Interval| (it.start, it.end, it.start_sample, it.end_sample, it.snr_db, it.baud, it.carrier);
+    let stretch = |it: &Interval| {
+        (it.start, it.end, it.start_sample, it.end_sample, it.snr_db, it.baud, it.carrier, it.follows_slip)
+    };
     let stretches = reception.intervals.iter().map(stretch).collect();
     if receiver.is_real() {
         let reals = reception.symbols.iter().map(|symbol| symbol.re).collect();

@@ -21,7 +21,7 @@ __all__ = [
 ]
 
 _Array: TypeAlias = NDArray[Any]
-_Stretch: TypeAlias = tuple[int, int, int, int, float, float, float]
+_Stretch: TypeAlias = tuple[int, int, int, int, float, float, float, bool]
 
 VERSION: str
 

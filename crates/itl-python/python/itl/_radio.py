@@ -23,6 +23,7 @@ class Interval(NamedTuple):
     snr_db: float
     baud: float
     carrier: float
+    follows_slip: bool
 
 
 class Reception(NamedTuple):
@@ -46,6 +47,12 @@ def _timing(rate: float | None, baud: float | None, sps: float | None, carrier: 
     if baud is None:
         baud = rate if sps is None else (rate or 1.0) / sps
     return {"sample_rate": rate, "baud": baud, "carrier": carrier}
+
+
+def _slips(intervals: list[Interval]) -> list[str]:
+    starts = [str(interval.start) for interval in intervals if interval.follows_slip]
+    more = f" and {len(starts) - 1} more times" if len(starts) > 1 else ""
+    return [f"the lock broke before symbol {start}{more}: what follows may have slipped" for start in starts[:1]]
 
 
 def _in_precision(symbols: Array, dtype: str) -> Array:
@@ -81,6 +88,7 @@ def equalize(
         given = settings(constellation=constellation, **timing, **options)
         (symbols, stretches), _, _ = _native.demodulate(samples, dtype, given, train, False)
         is_locked = bool(stretches)
+        warn(_slips([Interval(*stretch) for stretch in stretches]))
     else:
         ratio = rate / baud if rate and baud else sps
         whole = round(ratio) if ratio is not None and abs(ratio - round(ratio)) < 1e-9 else ratio
@@ -113,8 +121,8 @@ def demodulate(
     samples, dtype = typed("samples", samples)
     given = settings(constellation=constellation, **_timing(rate, baud, sps, carrier), **options)
     (symbols, stretches), training_delay, (bits, llrs) = _native.demodulate(samples, dtype, given, train, True)
-    warn([] if stretches else [_NO_LOCK])
     intervals = [Interval(*stretch) for stretch in stretches]
+    warn(_slips(intervals) if intervals else [_NO_LOCK])
     return Reception(_in_precision(symbols, dtype), bits, llrs, intervals, training_delay)
 
 
