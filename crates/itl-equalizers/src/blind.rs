@@ -16,7 +16,7 @@ use itl_core::{Constellation, Result, Sample};
 /// symmetry; both can change while there is no lock. [`score`](crate::score()) resolves them, and
 /// [`train`](Self::train) fixes them.
 ///
-/// A symbol costs about `4 · taps + taps² / 8` multiply-adds, in single precision whatever the sample type. A search is
+/// A symbol costs 12 to 24 multiply-adds for each tap, in single precision whatever the sample type. A search is
 /// spread over calls, so that none of 1024 samples takes ten times as long as with lock.
 ///
 /// ```

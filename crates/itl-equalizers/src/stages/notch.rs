@@ -1,6 +1,7 @@
 //! The removal of one interfering tone. Its modulus is constant, so a blind cost would rather keep it than the signal.
 //!
-//! The tone is followed and subtracted. That notch is a thousandth as wide as one that the taps could make.
+//! The tone is followed and subtracted. That notch is a thousandth as wide as one that the taps could make. Unlike the
+//! receiver's canceller it needs no delay, and no knowledge of the signal's band.
 
 use super::agc::{Agc, STALE_WINDOWS};
 use super::lines::LineFinder;
