@@ -117,20 +117,20 @@ impl<T: Sample, C: Criterion<T>> Equalizer<T, C> {
         check::within("samples_per_symbol", config.samples_per_symbol, 1..=MOST_SAMPLES_PER_SYMBOL)?;
         constellation.check_fits::<T>()?;
         let filter = Filter::with_config(config.filter(C::Target::IS_BLIND, constellation.power()), criterion)?;
-        let mut equalizer = Self::around(constellation, filter, config);
+        let mut equalizer = Self::around(constellation, filter, config)?;
         equalizer.reset();
         Ok(equalizer)
     }
 
     /// The stages around `filter`, which has the layout of `config`.
-    pub(crate) fn around(constellation: Constellation, filter: Filter<T, C>, config: EqualizerConfig) -> Self {
+    pub(crate) fn around(constellation: Constellation, filter: Filter<T, C>, config: EqualizerConfig) -> Result<Self> {
         let EqualizerConfig { taps, samples_per_symbol, widely_linear, feedback_taps, .. } = config;
         let shape = Shape { inputs: 1, streams: 1, samples_per_symbol, taps, widely_linear, feedback_taps };
         let slicer = Slicer::new(&constellation, T::IS_COMPLEX);
-        let engine = CriterionEngine::new(filter, &slicer, constellation.power().sqrt(), shape.main_tap());
+        let engine = CriterionEngine::new(filter, &slicer, constellation.power().sqrt(), shape.main_tap())?;
         let mut chain = Chain::new(constellation, slicer, shape, engine, 0);
         chain.context.tracks_carrier &= config.track_carrier;
-        Self { config, chain }
+        Ok(Self { config, chain })
     }
 
     /// Gives symbols that are about to arrive, in place of any given before. The equalizer finds where they lie,

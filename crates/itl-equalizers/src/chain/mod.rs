@@ -83,6 +83,9 @@ impl<T: Sample, E: Engine> Chain<T, E> {
         let Shape { inputs, streams, samples_per_symbol, .. } = self.context.shape;
         let (mut left, window) = (frames.len() / inputs, WINDOW * samples_per_symbol);
         check::length("the received frames", frames.len(), left * inputs)?;
+        if let [sample] = *frames {
+            return self.step(sample).map(|symbol| symbols.extend(symbol));
+        }
         symbols.reserve(((self.position % samples_per_symbol as u64) as usize + left) / samples_per_symbol * streams);
         while left > 0 {
             let len = left.min(window - (self.position % window as u64) as usize);
@@ -100,7 +103,7 @@ impl<T: Sample, E: Engine> Chain<T, E> {
         let (symbol, phase) = self.context.shape.locate(self.position as i64);
         if symbol as usize % BLOCK < BLOCK - 1
             && let Some(value) = self.front_end.pass(sample)
-            && let Some(output) = self.engine.run_alone(symbol, phase, value)
+            && let Some(output) = self.engine.run_alone(&self.context, (symbol, phase), value)
         {
             self.front_end.inputs[0].agc.recent.record(&[sample], false);
             self.position += 1;

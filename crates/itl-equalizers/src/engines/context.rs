@@ -122,12 +122,10 @@ pub trait Engine {
         outputs: &mut [Self::Value],
     ) -> Result<()>;
 
-    /// [`Self::run`] for the sample `phase` of `symbol`, which ends no block, if there is a short way for it alone.
-    /// Returns then the output that it completes, if any.
-    #[inline(always)]
-    fn run_alone(&mut self, _symbol: i64, _phase: usize, _sample: Self::Value) -> Option<Option<Self::Value>> {
-        None
-    }
+    /// [`Self::run`] for one sample of the only input, at a `place` as [`Shape::locate`] gives it, if there is a short way.
+    /// Its symbol does not end a block. Returns then the output that it completes, if any.
+    fn run_alone(&mut self, context: &Context, place: (i64, usize), sample: Self::Value)
+    -> Option<Option<Self::Value>>;
 
     /// Takes the last `windows` windows again, whose gain has changed.
     fn reread(&mut self, context: &Context, now: i64, past: Past<Self::Value>, windows: usize) -> Result<()>;

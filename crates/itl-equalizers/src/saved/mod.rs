@@ -107,7 +107,7 @@ impl<T: Sample, C: Criterion<T, Target: Storable> + Storable> Saved for Equalize
         check_parts(&[("filter", is_in_range && filter.config().layout == config.layout() && main_tap < config.taps)])?;
         let missing = per_symbol - (stages.position % per_symbol as u64) as usize;
         let is_in_step = (filter.outputs_for(missing - 1), filter.outputs_for(missing)) == (0, 1);
-        let mut equalizer = Self::around(constellation, filter, config);
+        let mut equalizer = Self::around(constellation, filter, config)?;
         let chain = &mut equalizer.chain;
         let taps = block_taps.or_else(|| chain.engine.blocks.as_ref().map(|blocks| blocks.taps()));
         let are_sound = |taps: &Vec<Complex32>| {

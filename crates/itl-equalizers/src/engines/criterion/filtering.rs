@@ -15,7 +15,7 @@ use std::ops::Range;
 /// The most that one block may move its outputs, over their scores. A trained score is the whole error. A blind one is
 /// up to seven times the output, which must not grow by being reversed.
 const LARGEST_MOVE: [f64; 2] = [1.0, 0.25];
-/// Blocks are used if they reach that bound only on an input this many times as predictable as a white one.
+/// Blocks are used if they reach that bound only on an input whose spectrum peaks this many times above its mean.
 const HEADROOM: f64 = 3.0;
 
 impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
@@ -25,28 +25,31 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
         LARGEST_MOVE[usize::from(C::Target::IS_BLIND)] / step_size
     }
 
-    /// A block filter with the taps of `self.filter`, if the settings allow one.
-    pub(super) fn block_filter(&self) -> Option<BlockFilter> {
+    fn suits_blocks(&self) -> bool {
         let FilterConfig { layout, update, .. } = self.filter.config();
-        let is_plain =
-            update == Update::Gradient && self.filter.criterion().window() == 1 && layout.total() == layout.taps;
-        let is_slow = HEADROOM * layout.taps as f64 <= self.largest_gain();
-        (is_plain && is_slow && layout.taps <= MOST_TAPS).then(|| {
-            let mut blocks = BlockFilter::new(layout.taps, layout.stride);
-            blocks.set_taps(&self.filter.taps());
-            blocks
-        })
+        update == Update::Gradient
+            && self.filter.criterion().window() == 1
+            && layout.total() == layout.taps
+            && layout.taps <= MOST_TAPS
+            && HEADROOM * layout.taps as f64 <= self.largest_gain()
     }
 
-    /// Changes the step, and hands the taps to the other filter if that suits it.
+    /// Hands the taps to the filter that suits the settings. Returns whether that is another than before.
+    pub(super) fn choose_filter(&mut self) -> Result<bool> {
+        match (self.suits_blocks(), &self.blocks) {
+            (false, Some(blocks)) => self.filter.set_taps(&blocks.taps()).map(|()| self.blocks = None)?,
+            (true, None) => {
+                let layout = self.layout();
+                self.blocks.insert(BlockFilter::new(layout.taps, layout.stride)).set_taps(&self.filter.taps());
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
     pub fn set_step_size(&mut self, context: &Context, now: i64, past: Past<T>, step_size: f64) -> Result<()> {
         self.filter.set_step_size(step_size)?;
-        match (self.block_filter(), &self.blocks) {
-            (None, Some(blocks)) => self.filter.set_taps(&blocks.taps()).map(|()| self.blocks = None)?,
-            (Some(blocks), None) => self.blocks = Some(blocks),
-            _ => return Ok(()),
-        }
-        self.refill(context, now, past)
+        if self.choose_filter()? { self.refill(context, now, past) } else { Ok(()) }
     }
 
     /// Gives the filter in use the samples that its taps span.
@@ -144,12 +147,8 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
             }
             scores
         };
-        self.guide.run_blocks(
-            context,
-            blocks,
-            symbols,
-            BlockRule { is_blind: C::Target::IS_BLIND, scores, largest_gain },
-        )?;
+        let rule = BlockRule { is_blind: C::Target::IS_BLIND, scores, largest_gain };
+        self.guide.run_blocks(context, blocks, symbols, rule)?;
         if end == self.guide.plan_end() { self.guide.end_plan(context) } else { Ok(()) }
     }
 }

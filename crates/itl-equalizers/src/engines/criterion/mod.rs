@@ -39,11 +39,11 @@ pub struct CriterionEngine<T: Sample, C: Criterion<T>> {
 }
 
 impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
-    pub fn new(filter: Filter<T, C>, slicer: &Slicer, scale: f64, spike: usize) -> Self {
+    pub fn new(filter: Filter<T, C>, slicer: &Slicer, scale: f64, spike: usize) -> Result<Self> {
         let layout = filter.config().layout;
         let guide = Guide::new(slicer, layout.taps.div_ceil(layout.stride), spike);
-        let engine = Self { filter, blocks: None, guide, scale, spike, new_taps: vec![T::ZERO; layout.total()] };
-        Self { blocks: engine.block_filter(), ..engine }
+        let mut engine = Self { filter, blocks: None, guide, scale, spike, new_taps: vec![T::ZERO; layout.total()] };
+        engine.choose_filter().map(|_| engine)
     }
 
     /// Makes both filters forget their input.
@@ -116,7 +116,7 @@ impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
     }
 
     #[inline(always)]
-    fn run_alone(&mut self, symbol: i64, phase: usize, sample: T) -> Option<Option<T>> {
+    fn run_alone(&mut self, _: &Context, (symbol, phase): (i64, usize), sample: T) -> Option<Option<T>> {
         let place = symbol as usize % WINDOW;
         let output = self.blocks.as_mut()?.push((place, phase), sample.convert());
         Some(output.map(|output| self.guide.keep_one(place, output)))

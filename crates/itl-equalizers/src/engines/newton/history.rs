@@ -98,6 +98,16 @@ impl History {
         })
     }
 
+    /// Writes the sample `phase` of `symbol` of the only input. It was not blanked.
+    #[inline(always)]
+    pub fn write_one(&mut self, layout: &Layout, (symbol, phase): (i64, usize), sample: Complex32) {
+        let parts = [sample.re, sample.im, 0.0];
+        for (index, part) in parts.into_iter().enumerate().take(2 + usize::from(layout.is_complex)) {
+            // Real samples have no plane of imaginary parts, and their zeros say that nothing was blanked.
+            self.planes.plane_mut((index + 1) * layout.phases() - 1 - phase, symbol)[0] = part;
+        }
+    }
+
     /// Writes `samples`, which start at the frame `position` and stay within its window.
     #[inline(always)]
     pub fn write(&mut self, layout: &Layout, position: i64, samples: &mut Conditioned<Complex32>) {
@@ -108,10 +118,6 @@ impl History {
         }
         let (re, rest) = self.planes.values.split_at_mut(layout.phases() * len);
         let (im, blanks) = rest.split_at_mut(rest.len() - re.len());
-        if let (1, &mut [value]) = (layout.shape.inputs, samples.input(0)) {
-            let at = (per_symbol - 1 - phase) * len + (symbol - self.planes.first) as usize;
-            return split([value].iter(), [&mut re[at..], im.get_mut(at..).unwrap_or_default(), &mut blanks[at..]]);
-        }
         for input in 0..layout.shape.inputs {
             for skipped in 0..per_symbol.min(samples.len) {
                 let wraps = usize::from(phase + skipped >= per_symbol);

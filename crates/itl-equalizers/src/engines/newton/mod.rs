@@ -105,12 +105,6 @@ impl Engine for Newton {
         write(history, layout, position as i64, samples);
         let (count, mut tools) = (streams.len(), Tools { layout, slicer: &context.slicer, history, scratch });
         let (mut symbol, mut outputs) = (layout.shape.locate(position as i64).0, outputs);
-        if let [output] = outputs
-            && let Some(value) = streams[0].run_one(&tools, &context.streams[0], symbol)
-        {
-            *output = value;
-            return Ok(());
-        }
         while !outputs.is_empty() {
             let (first, written) = (symbol as usize % BLOCK, outputs.len());
             let lanes = BLOCK.min(first + if count == 1 { written } else { written / count });
@@ -126,6 +120,15 @@ impl Engine for Newton {
             symbol += (lanes - first) as i64;
         }
         Ok(())
+    }
+
+    #[inline]
+    fn run_alone(&mut self, context: &Context, place: (i64, usize), sample: Complex32) -> Option<Option<Complex32>> {
+        let Self { layout, history, streams, scratch, .. } = self;
+        let stream = streams.first().filter(|stream| stream.has_lone_outputs(layout, &context.streams[0]))?;
+        history.write_one(layout, place, sample);
+        let tools = Tools { layout, slicer: &context.slicer, history, scratch };
+        Some((place.1 == layout.shape.samples_per_symbol - 1).then(|| stream.tracker.filter_one(&tools, place.0)))
     }
 
     fn reread(&mut self, context: &Context, now: i64, mut past: Past<Complex32>, windows: usize) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::stages::negentropy::Onset;
 use crate::stages::pll;
 use crate::stages::slicer::Slicer;
 use crate::taps::Taps;
-use itl_core::{Complex32, Complex64, Result, Sample, check};
+use itl_core::{Complex64, Result, Sample, check};
 
 /// The bounds on the taps' memory, in symbols for each unknown: with lock, without it, and at rest. At rest the taps'
 /// jitter adds 0.05 dB to the noise.
@@ -65,12 +65,10 @@ impl Stream {
         status.lock.is_locked() && self.tracker.detector.pll.gain > pll::FAST
     }
 
-    /// The output at `symbol`, unless it ends a block or depends on those before it. That saves filtering a whole block.
+    /// Whether an output does not depend on those before it in its block, and so can be filtered alone.
     #[inline(always)]
-    pub fn run_one(&self, tools: &Tools, status: &Status, symbol: i64) -> Option<Complex32> {
-        let is_alone =
-            tools.layout.shape.feedback_taps == 0 && !self.tracker.baseline.is_running() && !self.refines(status);
-        (is_alone && symbol as usize % BLOCK < BLOCK - 1).then(|| self.tracker.filter_one(tools, symbol))
+    pub fn has_lone_outputs(&self, layout: &Layout, status: &Status) -> bool {
+        layout.shape.feedback_taps == 0 && !self.tracker.baseline.is_running() && !self.refines(status)
     }
 
     /// The outputs of the block that starts at `symbol`, of which `lanes` have arrived. A whole block is learnt from.

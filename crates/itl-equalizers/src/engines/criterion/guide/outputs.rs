@@ -86,7 +86,7 @@ fn copy_lanes(from: &Block, to: &mut Block, lanes: Range<usize>) {
     lanes.for_each(|lane| set_point(to, lane, point(from, lane)));
 }
 
-/// [`turned`], with the rounding of a product of two [`Complex32`].
+/// [`turned`](crate::block::turned), with the rounding of a product of two [`Complex32`].
 #[inline(always)]
 fn turned_unfused<S: Simd>(simd: S, block: &Block, rotations: &Block) -> Block {
     let mut result = Block::default();
