@@ -9,6 +9,8 @@ use itl_core::{Complex32, Constellation, Keying, Result, Sample, check, vectoriz
 const IMPULSE_POWER: (f32, f32) = (4.0, 10.0);
 /// The error, in nats, beyond which the Gaussian term is lost in the impulses', and would soon be subnormal.
 const FARTHEST: f32 = 60.0;
+/// The powers of symbols and noise count within this factor of the constellation's, so that no product overflows.
+const RANGE: f32 = 1e12;
 /// The QPSK labels of the steps of 45°, 135°, -135° and -45°.
 const STEPS: [usize; 4] = [0b00, 0b01, 0b11, 0b10];
 
@@ -58,7 +60,7 @@ impl Demapper {
     /// Appends the log-likelihood ratio of each bit of `symbols`, which have this `noise`.
     ///
     /// # Errors
-    /// Slices of different lengths, or a symbol that is not finite.
+    /// Slices of different lengths, a symbol that is not finite, or noise that is out of range.
     pub fn llrs(&mut self, symbols: &[Complex32], noise: &[Noise], llrs: &mut Vec<f32>) -> Result<()> {
         self.demap(symbols, noise, |llr| llrs.push(llr))
     }
@@ -71,6 +73,11 @@ impl Demapper {
     fn demap(&mut self, symbols: &[Complex32], noise: &[Noise], mut emit: impl FnMut(f32)) -> Result<()> {
         check::length("noise", noise.len(), symbols.len())?;
         check::all_finite("symbols", symbols)?;
+        let is_valid =
+            |noise: &&Noise| (0.0..=f32::MAX).contains(&noise.density) && (0.0..=1.0).contains(&noise.impulses);
+        let invalid = noise.iter().find(|noise| !is_valid(noise));
+        let allowed = "a finite density from 0 up, and a chance of impulses from 0 to 1";
+        invalid.map_or(Ok(()), |noise| check::that("the noise", noise, false, allowed).map(drop))?;
         for (symbols, noise) in symbols.chunks(BLOCK).zip(noise.chunks(BLOCK)) {
             self.demap_block(symbols, noise);
             (0..symbols.len()).for_each(|lane| self.ratios.iter().rev().for_each(|ratios| emit(ratios[lane])));
@@ -81,7 +88,9 @@ impl Demapper {
     /// Sets the ratios of up to a block of symbols.
     fn demap_block(&mut self, symbols: &[Complex32], noise: &[Noise]) {
         let (mut block, mut noises, streams) = (Block::default(), Block::default(), self.quadrants.len() as u64);
-        for (lane, (&symbol, noise)) in symbols.iter().zip(noise).enumerate() {
+        let largest = (RANGE * self.constellation.power() as f32).sqrt();
+        for (lane, (symbol, noise)) in symbols.iter().zip(noise).enumerate() {
+            let symbol = Complex32::new(symbol.re.clamp(-largest, largest), symbol.im.clamp(-largest, largest));
             let turn = || self.keying.turn((self.taken + lane as u64) / streams).conj().convert::<Complex32>();
             set_point(&mut block, lane, if self.keying == Keying::Plain { symbol } else { symbol * turn() });
             (noises[0][lane], noises[1][lane]) = (noise.density, noise.impulses);
@@ -99,7 +108,7 @@ impl Demapper {
         let (power, one) = (self.constellation.power() as f32, splat(simd, 1.0));
         for at in parts::<S>() {
             let (symbols, impulses) = (Points::load(simd, symbols, at), load::<S, Reals<S>>(simd, impulses, at));
-            let density = load::<S, Reals<S>>(simd, densities, at).max(1e-12 * power);
+            let density = load::<S, Reals<S>>(simd, densities, at).max(power / RANGE).min(power * RANGE);
             let per_spread = one / (density * IMPULSE_POWER.1).max(IMPULSE_POWER.0 * power);
             let (odds, per_density) = (impulses * density * per_spread, one / density);
             for ((chances, &point), &prior) in self.chances.iter_mut().zip(&self.points).zip(&self.priors) {

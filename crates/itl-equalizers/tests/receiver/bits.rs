@@ -33,6 +33,21 @@ fn ratios_match_the_plain_sums() {
 }
 
 #[test]
+fn any_symbols_and_noise_give_finite_ratios_or_an_error() {
+    let odd = [0.0, 1e-42, 0.5, 1.0, 1e6, 3e38, -1.0, f32::INFINITY, f32::NAN];
+    for (power, keying) in [(1e-12, Keying::Plain), (1e12, Keying::Plain), (1.0, Keying::Pi4Differential)] {
+        let mut demapper = Demapper::new(Constellation::qam(4).unwrap().with_power(power).unwrap(), keying, 1).unwrap();
+        let symbols = [0.0, 1e-42, 1.0, 3e38, 3e38].map(|size| Complex32::new(size, -size));
+        for (density, impulses) in odd.into_iter().flat_map(|density| odd.map(|impulses| (density, impulses))) {
+            let mut llrs = Vec::new();
+            let is_valid = density >= 0.0 && density.is_finite() && (0.0..=1.0).contains(&impulses);
+            assert_eq!(demapper.llrs(&symbols, &[Noise { density, impulses }; 5], &mut llrs).is_ok(), is_valid);
+            assert!(llrs.iter().all(|llr| llr.is_finite()), "{density}, {impulses}");
+        }
+    }
+}
+
+#[test]
 fn the_ratios_foretell_the_errors() {
     let link = Link::<Complex32>::new("qpsk", (0, 20_000), at(2.0), 4.0);
     let (reception, mut llrs) = (link.receive(), Vec::new());
