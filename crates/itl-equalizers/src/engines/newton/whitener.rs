@@ -161,7 +161,9 @@ impl Estimator {
                     self.regularize(layout, scope);
                 }
                 eliminate(&mut self.whitener.inverse, layout.width, group * PIVOTS, &mut self.windows);
-                layout.size * (2 * layout.width / BLOCK + 24)
+                // This overstates a short filter's work, and so lets its first attempts start on more symbols. With a
+                // third of it, 16-QAM under impulses takes twice as long to open.
+                layout.size * PIVOTS * (2 * layout.width / BLOCK + 12) / layout.strides_per_step()
             }
         };
         self.steps += 1;
@@ -192,7 +194,7 @@ impl Estimator {
                 }
             }
         }
-        (longest / BLOCK + 1) * (3 * symbols + 100 * longest.min(reach))
+        (longest / BLOCK + 1) * (3 * symbols + 100 * longest.min(2 * reach))
     }
 
     /// Makes the matrix that is to be inverted.
