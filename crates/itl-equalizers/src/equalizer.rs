@@ -75,9 +75,9 @@ impl EqualizerConfig {
 /// symbols given to [`train`](Self::train), and otherwise from its own decisions; it passes over outputs whose error
 /// is far beyond the usual.
 ///
-/// Under the plain gradient and up to three times the default step, forward taps alone are updated every 16 symbols by
-/// the sum of those symbols' updates, in single precision. That is block LMS, which is several times as fast. For a rule
-/// exactly as a textbook has it, use the [`Filter`] alone.
+/// Under the plain or the normalized gradient, and up to three times the default step, forward taps alone are
+/// updated every 16 symbols by the sum of those symbols' updates, in single precision. That is block LMS, which is
+/// several times as fast. For a rule exactly as a textbook has it, use the [`Filter`] alone.
 ///
 /// The first 64 outputs are zero, while the level is measured, unless taps were given.
 ///

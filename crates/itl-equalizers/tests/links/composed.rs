@@ -33,14 +33,17 @@ fn every_update_trains_and_goes_on_by_decisions() {
 
 #[test]
 fn blocks_converge_as_single_updates_do() {
-    let link = Link::<Complex32>::oversampled(&qam(16), 2, 6000).with_offset(5e-4);
-    // A tap on DC, which this link does not need, keeps the updates sample by sample.
-    let [blocks, single] = [false, true].map(|remove_dc| {
-        let symbols =
-            composed(&link, Lms, EqualizerConfig { remove_dc, ..Default::default() }, 300).run(&link.received);
-        [2000, 6000].map(|end| link.score(&symbols[..end]).evm)
-    });
-    assert!(blocks.iter().zip(single).all(|(blocks, single)| *blocks < 1.03 * single), "{blocks:?} {single:?}");
+    let link = Link::<Complex32>::oversampled(&qam(16).with_power(10.0).unwrap(), 2, 6000).with_offset(5e-4);
+    for update in [Update::Gradient, Update::NORMALIZED] {
+        // A tap on DC, which this link does not need, keeps the updates sample by sample.
+        let [blocks, single] = [false, true].map(|remove_dc| {
+            let config = EqualizerConfig { remove_dc, update, ..Default::default() };
+            let symbols = composed(&link, Lms, config, 300).run(&link.received);
+            [2000, 6000].map(|end| link.score(&symbols[..end]).evm)
+        });
+        let are_alike = blocks.iter().zip(single).all(|(blocks, single)| (blocks / single - 1.0).abs() < 0.03);
+        assert!(are_alike, "{update:?}: {blocks:?} {single:?}");
+    }
 }
 
 #[test]
@@ -61,11 +64,17 @@ fn a_large_step_and_a_small_one_take_turns_without_a_glitch() {
 fn a_loud_constant_input_does_not_throw_blocks_off() {
     // All of its power lies in one direction, along which a block's updates add up.
     let link = Link::<Complex32>::new(&qam(4), 3000);
-    let mut both: [Box<dyn Equalize<_>>; 2] = [
+    let mut all: [Box<dyn Equalize<_>>; 3] = [
         Box::new(composed(&link, Cma::new(&qam(4)), Default::default(), 0)),
+        Box::new(composed(
+            &link,
+            Lms,
+            EqualizerConfig { update: Update::NORMALIZED, step_size: Some(0.3), ..short() },
+            300,
+        )),
         Box::new(composed(&link, Lms, Default::default(), 300)),
     ];
-    for equalizer in &mut both {
+    for equalizer in &mut all {
         equalizer.run(&link.received);
         let symbols = equalizer.run(&[Complex32::new(1.4, 0.4); 2000]);
         assert!(symbols[1000..].iter().all(|symbol| (symbol.norm() - 1.0).abs() < 0.01), "{}", symbols[1999]);

@@ -19,19 +19,30 @@ const LARGEST_MOVE: [f64; 2] = [1.0, 0.25];
 const HEADROOM: f64 = 3.0;
 
 impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
-    /// As [`BlockFilter::adapt`] takes it. Blind scores are cubic.
+    /// The step on a regressor at unit power, and what NLMS adds to that one's energy.
+    fn unit_step(&self) -> (f64, Option<f64>) {
+        let (FilterConfig { layout, step_size, update }, power) = (self.filter.config(), self.scale * self.scale);
+        let Update::Normalized { regularization } = update else { return (step_size * power, None) };
+        (step_size, Some(regularization.map_or(Update::regularization_for(layout.taps as f64), |given| given / power)))
+    }
+
+    /// As [`BlockRule`] takes it. Blind scores are cubic.
     fn largest_gain(&self) -> f64 {
-        let step_size = self.filter.config().step_size * self.scale.powi(if C::Target::IS_BLIND { 4 } else { 2 });
-        LARGEST_MOVE[usize::from(C::Target::IS_BLIND)] / step_size
+        let slope = if C::Target::IS_BLIND { self.scale * self.scale } else { 1.0 };
+        LARGEST_MOVE[usize::from(C::Target::IS_BLIND)] / (self.unit_step().0 * slope)
     }
 
     fn suits_blocks(&self) -> bool {
         let FilterConfig { layout, update, .. } = self.filter.config();
-        update == Update::Gradient
+        let white_gain = match update {
+            Update::Gradient => layout.taps as f64,
+            Update::Normalized { .. } => 1.0,
+            _ => return false,
+        };
+        HEADROOM * white_gain <= self.largest_gain()
             && self.filter.criterion().window() == 1
             && layout.total() == layout.taps
             && layout.taps <= MOST_TAPS
-            && HEADROOM * layout.taps as f64 <= self.largest_gain()
     }
 
     /// Hands the taps to the filter that suits the settings. Returns whether that is another than before.
@@ -132,7 +143,9 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
     /// [`Guide::run_blocks`](super::Guide::run_blocks) with the criterion, and then the end of the plan if it is due.
     fn run_blocks(&mut self, context: &Context, symbols: Range<i64>) -> Result<()> {
         let (largest_gain, end) = (self.largest_gain() as f32, symbols.end);
-        let [scale, step_size] = [self.scale, self.scale * self.filter.config().step_size].map(T::Real::of);
+        let (step_size, regularization) = self.unit_step();
+        let ([scale, step_size], regularization) =
+            ([self.scale, step_size / self.scale].map(T::Real::of), regularization.map(|floor| floor as f32));
         let (Some(blocks), criterion) = (&mut self.blocks, self.filter.criterion_mut()) else { return Ok(()) };
         let scores = &mut |outputs: &Block, targets: &BlockTargets| {
             let mut scores = Block::default();
@@ -147,7 +160,7 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
             }
             scores
         };
-        let rule = BlockRule { is_blind: C::Target::IS_BLIND, scores, largest_gain };
+        let rule = BlockRule { is_blind: C::Target::IS_BLIND, scores, largest_gain, regularization };
         self.guide.run_blocks(context, blocks, symbols, rule)?;
         if end == self.guide.plan_end() { self.guide.end_plan(context) } else { Ok(()) }
     }

@@ -15,8 +15,10 @@ pub struct BlockRule<'a> {
     pub is_blind: bool,
     /// The scores of a block of outputs, times the step.
     pub scores: &'a mut dyn FnMut(&Block, &BlockTargets) -> Block,
-    /// As [`BlockFilter::adapt`] takes it.
+    /// As [`BlockFilter::adapt`] takes it. Under NLMS it is over the regressor's energy.
     pub largest_gain: f32,
+    /// What NLMS adds to the regressor's energy, by which it then divides each score.
+    pub regularization: Option<f32>,
 }
 
 impl Guide {
@@ -39,7 +41,11 @@ impl Guide {
             }
             if lanes.end == BLOCK && self.plan.learnt != 0 && !context.is_frozen {
                 let targets = self.plan.block_targets(simd, (&context.slicer, rule.is_blind), (index, kept), damaged);
-                are_finite &= filter.adapt(simd, place, &(rule.scores)(kept, &targets), rule.largest_gain);
+                let (mut scores, mut largest_gain) = ((rule.scores)(kept, &targets), rule.largest_gain);
+                if let Some(regularization) = rule.regularization {
+                    largest_gain *= filter.normalize(simd, place, regularization, &mut scores);
+                }
+                are_finite &= filter.adapt(simd, place, &scores, largest_gain);
             }
         });
         if end == WINDOW {

@@ -4,6 +4,8 @@
 //! No output then waits for the last one's decision and score, so 16 are computed at once. With a small step the taps
 //! converge as fast and as far as they do sample by sample.
 
+mod transposed;
+
 use crate::block::{BLOCK, Block, Points, SlidingSum, dot, parts, point, set_point, splat};
 use crate::stages::WINDOW;
 use itl_core::dsp::simd::{Simd, SimdBase, SimdFloat};
@@ -27,7 +29,7 @@ pub struct BlockFilter {
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 struct Branch {
-    /// The transposed form, for calls of one sample: what the samples so far add to the block's outputs, last output
+    /// For calls of one sample: what the samples so far add to the block's outputs, last output
     /// first. It is split as [`SlidingSum`] splits it, so that both forms agree to the bit: by even and odd places, and
     /// then by the samples' real and imaginary parts.
     sums: [[Block; 2]; 2],
@@ -114,30 +116,25 @@ impl BlockFilter {
         outputs
     }
 
-    /// Takes the sample `phase` of the symbol at `place`, and returns that symbol's output if it was its last. The
-    /// symbol must not end a block.
+    /// Divides the `scores` of the block that starts at `place` by their regressors' energy plus `regularization`.
+    /// Returns the least of those sums.
     #[inline(always)]
-    pub fn push(&mut self, (place, phase): (usize, usize), sample: Complex32) -> Option<Complex32> {
-        let (index, lane) = (self.branches.len() - 1 - phase, place % BLOCK);
-        if !self.has_sums {
-            self.make_sums(place, index);
+    pub fn normalize<S: Simd>(&self, simd: S, place: usize, regularization: f32, scores: &mut Block) -> f32 {
+        let mut least = splat(simd, f32::MAX);
+        for at in parts::<S>() {
+            // The floor keeps silence from giving no number.
+            let mut energy = Points::<S> { re: splat(simd, regularization.max(1e-12)), im: splat(simd, 0.0) };
+            for Branch { samples, len, .. } in &self.branches {
+                for first in place + at..place + at + len {
+                    let Points::<S> { re, im } = Points::load(simd, samples, first);
+                    energy = Points::<S> { re: re.mul_add(re, energy.re), im: im.mul_add(im, energy.im) };
+                }
+            }
+            let energy = energy.re + energy.im;
+            Points::load(simd, scores, at).scale(splat(simd, 1.0) / energy).store(scores, at);
+            least = least.min(energy);
         }
-        let branch = &mut self.branches[index];
-        vectorized!(simd => branch.push(simd, place, sample));
-        if index > 0 {
-            return None;
-        }
-        let (first, rest) = self.branches.split_first()?;
-        Some(rest.iter().fold(first.output(lane), |output, branch| output + branch.output(lane)))
-    }
-
-    /// Sums all that came before the sample of the branch `next` at `place`.
-    #[inline(never)]
-    fn make_sums(&mut self, place: usize, next: usize) {
-        for (index, branch) in self.branches.iter_mut().enumerate() {
-            vectorized!(simd => branch.make_sums(simd, place - place % BLOCK, place + usize::from(index > next)));
-        }
-        self.has_sums = true;
+        least.reduce_min()
     }
 
     /// `w += Σ scores · conj(x)` over the block that starts at `place`. Returns whether the taps are still numbers.
@@ -208,56 +205,6 @@ impl BlockFilter {
     }
 }
 
-impl Branch {
-    /// Sums the samples before the place `end` for the block at `start`.
-    #[inline(always)]
-    fn make_sums<S: Simd>(&mut self, simd: S, start: usize, end: usize) {
-        let [re, im] = self.samples.each_ref().map(|part| &part[start..self.len - 1 + end]);
-        for at in parts::<S>() {
-            let mut sums = [[Points::splat(simd, Complex32::ZERO); 2]; 2];
-            for (offset, (&re, &im)) in (1 + at..).zip(re.iter().zip(im)) {
-                sums = [sums[1], add_products(Points::load(simd, &self.taps, offset), Complex32::new(re, im), sums[0])];
-            }
-            store_sums(sums[0], &mut self.sums[end % 2], at);
-            store_sums(sums[1], &mut self.sums[1 - end % 2], at);
-        }
-    }
-
-    /// What the sums hold for the output in `lane`.
-    #[inline(always)]
-    fn output(&self, lane: usize) -> Complex32 {
-        let ([even, odd], at) = (&self.sums, BLOCK - 1 - lane);
-        let sum = |part: usize, axis: usize| even[part][axis][at] + odd[part][axis][at];
-        Complex32::new(sum(0, 0) - sum(1, 1), sum(0, 1) + sum(1, 0))
-    }
-
-    /// Takes the sample at `place`.
-    #[inline(always)]
-    fn push<S: Simd>(&mut self, simd: S, place: usize, sample: Complex32) {
-        set_point(&mut self.samples, self.len - 1 + place, sample);
-        let (offset, sums) = (self.len + place % BLOCK, &mut self.sums[place % 2]);
-        for at in parts::<S>() {
-            let old = [Points::load(simd, &sums[0], at), Points::load(simd, &sums[1], at)];
-            store_sums(add_products(Points::load(simd, &self.taps, offset + at), sample, old), sums, at);
-        }
-    }
-}
-
-/// Adds `taps` times the real part of `sample` to the first of `sums`, and times its imaginary part to the second.
-#[inline(always)]
-fn add_products<S: Simd>(taps: Points<S>, sample: Complex32, [of_re, of_im]: [Points<S>; 2]) -> [Points<S>; 2] {
-    [
-        Points { re: taps.re.mul_add(sample.re, of_re.re), im: taps.im.mul_add(sample.re, of_re.im) },
-        Points { re: taps.re.mul_add(sample.im, of_im.re), im: taps.im.mul_add(sample.im, of_im.im) },
-    ]
-}
-
-#[inline(always)]
-fn store_sums<S: Simd>([of_re, of_im]: [Points<S>; 2], blocks: &mut [Block; 2], at: usize) {
-    of_re.store(&mut blocks[0], at);
-    of_im.store(&mut blocks[1], at);
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -297,6 +244,11 @@ mod tests {
                     }
                 }
             }
+            let (mut ones, last) = ([[1.0; BLOCK]; 2], &noise[3 * WINDOW * per_symbol..][..BLOCK * per_symbol]);
+            whole.write((0, 0), last);
+            vectorized!(simd => whole.normalize(simd, 0, 0.5, &mut ones));
+            let regressor = noise[..(3 * WINDOW + BLOCK) * per_symbol].iter().rev().take(count);
+            assert!((ones[1][BLOCK - 1] * (0.5 + regressor.map(Complex32::norm_sqr).sum::<f32>()) - 1.0).abs() < 1e-5);
             assert!(whole.taps::<Complex32>().iter().zip(&taps).all(|(found, plain)| (found - plain).norm() < 1e-5));
         }
     }
