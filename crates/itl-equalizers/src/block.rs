@@ -70,6 +70,19 @@ pub fn turned<S: Simd, const BACK: bool>(simd: S, block: &Block, rotations: &Blo
     result
 }
 
+/// `base` to the power `exponent`, which is at least 1.
+#[inline(always)]
+pub fn power_of<S: Simd>(base: Points<S>, exponent: usize) -> Points<S> {
+    let mut product = base;
+    for bit in (0..exponent.ilog2()).rev() {
+        product = product.times(product);
+        if exponent >> bit & 1 == 1 {
+            product = product.times(base);
+        }
+    }
+    product
+}
+
 /// Two sliding sums over the same data: `sum[axis][lane] += Σ weights[axis][k] · data[k · stride + lane]`.
 ///
 /// Filtering, gradients, correlations and matrix products are all this one loop.

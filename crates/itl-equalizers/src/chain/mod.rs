@@ -25,6 +25,7 @@ use itl_core::{Complex64, Constellation, Error, Real, Result, Sample, check};
 
 #[derive(Clone, Debug)]
 pub struct Chain<T: Sample, E: Engine> {
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     pub constellation: Constellation,
     /// The frames taken so far.
     pub position: u64,

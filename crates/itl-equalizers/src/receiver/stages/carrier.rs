@@ -4,6 +4,7 @@ use super::cell::{CELL, Cell, rotated, sum_pairs, to_symbols, wrapped};
 use super::frequency::Periodograms;
 use super::history::History;
 use super::line::{Knot, LineConfig, LineTracker};
+use crate::block::power_of;
 use itl_core::dsp::Packed;
 use itl_core::dsp::simd::{Simd, SimdBase, SimdFloat, store};
 use itl_core::{Complex32, Complex64, Constellation, Keying, Sample, vectorized};
@@ -179,14 +180,7 @@ impl Carrier {
             let amplitudes = symbols.norm_sqr().max(1e-36).sqrt();
             store(amplitudes * (RINGS as f32 / self.level.max(1e-36).sqrt()), &mut rings, at);
             let units = Packed::<Complex32, S> { re: symbols.re / amplitudes, im: symbols.im / amplitudes };
-            let mut product = units;
-            for bit in (0..self.order.ilog2()).rev() {
-                product = product.times(product);
-                if self.order >> bit & 1 == 1 {
-                    product = product.times(units);
-                }
-            }
-            product.store(&mut raised, at);
+            power_of(units, self.order).store(&mut raised, at);
         }
         let (weights, level) = (&self.weights[..2 * RINGS], self.level);
         let weights = rings.map(|ring| weights[(ring as u32 as usize).min(2 * RINGS - 1)]);

@@ -3,7 +3,7 @@
 mod blind;
 mod tables;
 
-use crate::block::{Points, Reals, splat};
+use crate::block::{Points, Reals, power_of, splat};
 use itl_core::dsp::simd::{Select, Simd, SimdBase, SimdFloat, exp, load};
 use itl_core::{Complex32, Constellation, Modulation, Sample};
 use std::f32::consts::TAU;
@@ -183,14 +183,7 @@ impl Slicer {
         let size = (outputs.norm_sqr() + 1e-6).sqrt();
         // An impulse counts no more than a grid's corner does.
         let largest = if matches!(self.shape, Shape::Grid) { (size * (1.0 / 1.5)).max(1.0) } else { size };
-        let base = outputs.scale(splat(simd, 1.0) / largest);
-        let (mut line, multiple) = (base, self.harmonic());
-        for bit in (0..multiple.ilog2()).rev() {
-            line = line.times(line);
-            if multiple >> bit & 1 == 1 {
-                line = line.times(base);
-            }
-        }
+        let line = power_of(outputs.scale(splat(simd, 1.0) / largest), self.harmonic());
         match &self.shape {
             // A square's corners lie on the diagonals.
             Shape::Grid if !self.is_real => line.scale(splat(simd, -1.0)),
