@@ -102,16 +102,29 @@ impl<T: Sample, E: Engine> Chain<T, E> {
     #[inline]
     pub fn step(&mut self, sample: T) -> Result<Option<T>> {
         let (symbol, phase) = self.context.shape.locate(self.position as i64);
-        if symbol as usize % BLOCK < BLOCK - 1
-            && let Some(value) = self.front_end.pass(sample)
+        if let Some(value) = self.front_end.pass(sample)
             && let Some(output) = self.engine.run_alone(&self.context, (symbol, phase), value)
         {
             self.front_end.inputs[0].agc.recent.record(&[sample], false);
             self.position += 1;
+            if output.is_some() && symbol as usize % BLOCK == BLOCK - 1 {
+                self.end_block(symbol + 1)?;
+            }
             return Ok(output.map(|output| output.convert::<T>().scale(Real::of(self.scale))));
         }
         let mut symbol = None;
         self.take_one(sample, &mut symbol).map(|()| symbol)
+    }
+
+    #[inline(never)]
+    fn end_block(&mut self, now: i64) -> Result<()> {
+        let outcome = self.engine.end_block(&self.context, now);
+        outcome.and_then(|()| self.review_if_due(now)).map_err(|_| self.diverged())
+    }
+
+    #[inline(always)]
+    fn review_if_due(&mut self, now: i64) -> Result<()> {
+        if now % WINDOW as i64 == 0 { self.review(now) } else { Ok(()) }
     }
 
     #[inline(never)]
@@ -133,8 +146,8 @@ impl<T: Sample, E: Engine> Chain<T, E> {
         let mut outcome = self.engine.run(&self.context, position, &mut self.conditioned, outputs);
         if outcome.is_ok() {
             emit(outputs, factor);
-            if now > first && now % WINDOW as i64 == 0 {
-                outcome = self.review(now);
+            if now > first {
+                outcome = self.review_if_due(now);
             }
         }
         outcome.map_err(|_| self.diverged())

@@ -123,9 +123,14 @@ pub trait Engine {
     ) -> Result<()>;
 
     /// [`Self::run`] for one sample of the only input, at a `place` as [`Shape::locate`] gives it, if there is a short way.
-    /// Its symbol does not end a block. Returns then the output that it completes, if any.
+    /// Returns then the output that it completes, if any.
     fn run_alone(&mut self, context: &Context, place: (i64, usize), sample: Self::Value)
     -> Option<Option<Self::Value>>;
+
+    /// Learns from a block whose last sample was run alone.
+    fn end_block(&mut self, _context: &Context, _now: i64) -> Result<()> {
+        Ok(())
+    }
 
     /// Takes the last `windows` windows again, whose gain has changed.
     fn reread(&mut self, context: &Context, now: i64, past: Past<Self::Value>, windows: usize) -> Result<()>;

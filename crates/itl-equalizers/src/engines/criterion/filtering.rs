@@ -141,7 +141,7 @@ impl<T: Sample, C: Criterion<T>> CriterionEngine<T, C> {
     }
 
     /// [`Guide::run_blocks`](super::Guide::run_blocks) with the criterion, and then the end of the plan if it is due.
-    fn run_blocks(&mut self, context: &Context, symbols: Range<i64>) -> Result<()> {
+    pub(super) fn run_blocks(&mut self, context: &Context, symbols: Range<i64>) -> Result<()> {
         let (largest_gain, end) = (self.largest_gain() as f32, symbols.end);
         let (step_size, regularization) = self.unit_step();
         let ([scale, step_size], regularization) =

@@ -122,6 +122,10 @@ impl<T: Sample, C: Criterion<T>> Engine for CriterionEngine<T, C> {
         Some(output.map(|output| self.guide.keep_one(place, output)))
     }
 
+    fn end_block(&mut self, context: &Context, now: i64) -> Result<()> {
+        self.run_blocks(context, now..now)
+    }
+
     fn reread(&mut self, context: &Context, now: i64, mut past: Past<T>, windows: usize) -> Result<()> {
         self.guide.detector.fresh_blocks = 0;
         self.replay(context, now, &mut past, windows - 1, Learning::None)

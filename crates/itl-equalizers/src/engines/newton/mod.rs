@@ -126,6 +126,8 @@ impl Engine for Newton {
     fn run_alone(&mut self, context: &Context, place: (i64, usize), sample: Complex32) -> Option<Option<Complex32>> {
         let Self { layout, history, streams, scratch, .. } = self;
         let stream = streams.first().filter(|stream| stream.has_lone_outputs(layout, &context.streams[0]))?;
+        // The general way scores a block as it ends.
+        (place.0 as usize % BLOCK < BLOCK - 1).then_some(())?;
         history.write_one(layout, place, sample);
         let tools = Tools { layout, slicer: &context.slicer, history, scratch };
         Some((place.1 == layout.shape.samples_per_symbol - 1).then(|| stream.tracker.filter_one(&tools, place.0)))

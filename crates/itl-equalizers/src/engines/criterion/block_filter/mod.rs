@@ -226,10 +226,6 @@ mod tests {
                 for (at, &sample) in samples.iter().enumerate() {
                     let lane = at / per_symbol;
                     single.has_sums &= at != 5;
-                    if lane == BLOCK - 1 {
-                        single.write((place + lane, at % per_symbol), &[sample]);
-                        continue;
-                    }
                     let Some(output) = single.push((place + lane, at % per_symbol), sample) else { continue };
                     let plain: Complex32 = taps.iter().zip(regressor(lane)).map(|(tap, sample)| tap * sample).sum();
                     assert!(output == point(&outputs, lane) && (output - plain).norm() < 1e-4, "{count} taps");

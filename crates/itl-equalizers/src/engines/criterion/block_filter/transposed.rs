@@ -7,8 +7,7 @@ use itl_core::dsp::simd::{Simd, SimdFloat};
 use itl_core::{Complex32, vectorized};
 
 impl BlockFilter {
-    /// Takes the sample `phase` of the symbol at `place`, and returns that symbol's output if it was its last. The
-    /// symbol must not end a block.
+    /// Takes the sample `phase` of the symbol at `place`, and returns that symbol's output if it was its last.
     #[inline(always)]
     pub fn push(&mut self, (place, phase): (usize, usize), sample: Complex32) -> Option<Complex32> {
         let (index, lane) = (self.branches.len() - 1 - phase, place % BLOCK);
@@ -20,6 +19,7 @@ impl BlockFilter {
         if index > 0 {
             return None;
         }
+        self.has_sums = lane < BLOCK - 1;
         let (first, rest) = self.branches.split_first()?;
         Some(rest.iter().fold(first.output(lane), |output, branch| output + branch.output(lane)))
     }

@@ -22,7 +22,8 @@ pub struct BlockRule<'a> {
 }
 
 impl Guide {
-    /// Keeps the outputs of `filter` for `symbols`, which lie within the plan, and lets it learn from each block that ends.
+    /// Keeps the outputs of `filter` for `symbols`, which lie within the plan, and lets it learn from each block that
+    /// ends. With no symbols, it learns from the block that ends there.
     pub fn run_blocks(
         &mut self,
         context: &Context,
@@ -30,14 +31,17 @@ impl Guide {
         symbols: Range<i64>,
         rule: BlockRule,
     ) -> Result<()> {
-        let (damaged, first) = (*self.damaged(symbols.start), symbols.start as usize % WINDOW);
-        let (end, mut are_finite) = (first + (symbols.end - symbols.start) as usize, true);
-        vectorized!(simd => for index in first / BLOCK..end.div_ceil(BLOCK) {
+        let (damaged, end) = (*self.damaged(symbols.end - 1), (symbols.end - 1) as usize % WINDOW + 1);
+        let (first, mut are_finite) = (end - (symbols.end - symbols.start) as usize, true);
+        vectorized!(simd => for index in first.min(end - 1) / BLOCK..end.div_ceil(BLOCK) {
             let (place, kept) = (index * BLOCK, &mut self.outputs[index % BLOCKS]);
-            let (lanes, outputs) = (first.saturating_sub(place)..(end - place).min(BLOCK), filter.outputs(simd, place));
-            match lanes.len() {
-                BLOCK => *kept = outputs,
-                _ => copy_lanes(&outputs, kept, lanes.clone()),
+            let lanes = first.saturating_sub(place)..(end - place).min(BLOCK);
+            if !lanes.is_empty() {
+                let outputs = filter.outputs(simd, place);
+                match lanes.len() {
+                    BLOCK => *kept = outputs,
+                    _ => copy_lanes(&outputs, kept, lanes.clone()),
+                }
             }
             if lanes.end == BLOCK && self.plan.learnt != 0 && !context.is_frozen {
                 let targets = self.plan.block_targets(simd, (&context.slicer, rule.is_blind), (index, kept), damaged);
