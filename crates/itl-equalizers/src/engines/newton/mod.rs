@@ -122,7 +122,6 @@ impl Engine for Newton {
         Ok(())
     }
 
-    #[inline]
     fn run_alone(&mut self, context: &Context, place: (i64, usize), sample: Complex32) -> Option<Option<Complex32>> {
         let Self { layout, history, streams, scratch, .. } = self;
         let stream = streams.first().filter(|stream| stream.has_lone_outputs(layout, &context.streams[0]))?;
