@@ -25,10 +25,12 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             classic(bench, &link, rule, taps)?;
         }
     }
+    bench.feature("RLS equalizer");
     recursive(bench, &link)?;
     default(bench)?;
     long_filters(bench)?;
     slowest_calls(bench)?;
+    bench.feature("Blind equalizer, two polarizations");
     polarizations(bench)?;
     entropy(bench)
 }
@@ -104,6 +106,7 @@ fn classic(bench: &mut Bench, link: &Link<Complex32>, rule: Rule, taps: usize) -
     let name = format!("{rule:?}").to_uppercase();
     for (is_bare, by_sample) in [(true, false), (true, true), (false, false), (false, true)] {
         let kind = [if is_bare { "Filter" } else { "Equalizer" }, if by_sample { ", by sample" } else { "" }].concat();
+        bench.feature(format!("CMA and LMS as {kind}"));
         bench.case(format!("Complex {name} as {kind}, {taps} taps"), |case| {
             let (bare, points) = (gradient(taps, STEP_SIZE), || link.constellation.clone());
             let outputs = case.time(|| match (rule, is_bare) {

@@ -17,6 +17,7 @@ pub const CALL: usize = 1024;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     let off = |link: Link| link.with(|link| (link.clock_error, link.carrier) = (1e-4, 2e-3));
+    bench.feature("Receiver, from samples to symbols");
     for (baud, carrier) in [(9600.0, 12e3), (1200.0, 1500.0)] {
         let link = Link { passband: Some(carrier / baud), ..off(Link::new("bpsk", 48e3 / baud, 15.0)?) };
         let config = ReceiverConfig { sample_rate: 48e3, baud, carrier, ..Default::default() };

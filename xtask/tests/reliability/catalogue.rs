@@ -81,6 +81,10 @@ pub const STREAMS: &[(&str, Maker)] = &[
         receiver(ReceiverConfig { inputs: 2, streams: Some(1), taps: Some(5), ..Default::default() })
     }),
     ("CMA", || boxed(equalizer(Cma::new(&Constellation::qam(4)?), Update::Gradient)?)),
+    ("block CMA", || {
+        let qam = Constellation::qam(4)?;
+        boxed(Equalizer::<Complex32, _>::new(qam.clone(), Cma::new(&qam), Default::default())?)
+    }),
     ("trained RLS", || {
         let mut equalizer = equalizer(Cost::Squared, Update::Recursive { forgetting: 0.99, regularization: None })?;
         equalizer.train(&training()?)?;
