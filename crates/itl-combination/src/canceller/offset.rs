@@ -33,6 +33,12 @@ pub struct Offset {
 }
 
 impl Offset {
+    /// An offset of which only the `level` is known.
+    #[cfg(feature = "serde")]
+    pub fn at(level: f64) -> Self {
+        Self { level, ..Self::default() }
+    }
+
     /// The offset after all whole blocks of a `signal`, with all of its mean in the level if it has one.
     pub fn of<T: Real>(signal: &[T], block: usize) -> Self {
         let mut offset = Self::default();

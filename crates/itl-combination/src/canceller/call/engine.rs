@@ -4,7 +4,7 @@ use super::bands::{Bands, SPEECH_BINS};
 use super::noise::NoiseFloor;
 use super::opening::OpeningHold;
 use super::subtractor::{Estimate, History, Subtractor, TAPS};
-use super::suppressor::{Levels, Suppressor};
+use super::suppressor::{FLOOR, Levels, Suppressor};
 use crate::canceller::delay::{DelayFinder, FIRST_BIN};
 use crate::canceller::offset::Offset;
 use itl_core::dsp::DelayLine;
@@ -22,6 +22,11 @@ const FINDER_BINS: usize = 96;
 const FINDER_MEMORY: f32 = 0.985;
 /// A new lag must have this many times the coherence of the present one.
 const HYSTERESIS: f32 = 1.5;
+/// The lowest bands, which hold hum and so tell nothing of who talks.
+const HUM_BANDS: usize = 2;
+/// A gain below this is zero, and comfort noise is cut to this power, so that both fit an `f32` with their products.
+const LEAST_GAIN: f64 = 1e-6;
+const MOST_COMFORT: f64 = 1e36;
 /// The most power that a band may have over the microphone's.
 const MOST_GAIN: f64 = 1.3;
 /// The power of the comfort noise, over the noise floor.
@@ -31,7 +36,6 @@ const ERLE_MEMORY: f64 = 0.996;
 
 /// All that changes with the stream.
 #[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct State {
     pub hops: u64,
     /// The samples since the last hop.
@@ -61,8 +65,8 @@ pub struct Engine {
     pub hop: usize,
     stft: Stft<f32>,
     bands: Bands,
-    pub levels: Vec<Levels>,
-    pub gains: Vec<f64>,
+    levels: Vec<Levels>,
+    gains: Vec<f64>,
     /// The gain of each band, and the power of its comfort noise.
     shaping: Vec<[f32; 2]>,
     spectrum: Vec<Complex32>,
@@ -142,10 +146,10 @@ impl Engine {
         if self.state.delay.is_some() {
             self.state.suppressor.update(&self.levels, &mut self.gains);
         } else {
-            // The lowest bands hold hum.
-            let far = self.state.far_levels[2..self.bands.len()].iter().sum();
-            let [heard, floor] =
-                self.levels[2..].iter().fold([0.0; 2], |sums, band| [sums[0] + band.error, sums[1] + band.noise]);
+            let far = self.state.far_levels[HUM_BANDS..self.bands.len()].iter().sum();
+            let [heard, floor] = self.levels[HUM_BANDS..]
+                .iter()
+                .fold([0.0; 2], |sums, band| [sums[0] + band.error, sums[1] + band.noise]);
             let is_held = self.state.opening.update([far, heard, floor]);
             self.gains.fill(if is_held { 0.0 } else { 1.0 });
         }
@@ -222,10 +226,12 @@ impl Engine {
             };
             // Overlap-add halves the power of frames that are unrelated.
             let comfort = 2.0 * COMFORT * band.noise.min(band.microphone) * (1.0 - gain * gain);
-            *shaping = [if gain > 1e-6 { gain.min(1.0) as f32 } else { 0.0 }, comfort.clamp(0.0, 1e36) as f32];
+            *shaping =
+                [if gain > LEAST_GAIN { gain.min(1.0) as f32 } else { 0.0 }, comfort.clamp(0.0, MOST_COMFORT) as f32];
         }
         let (mut heard, mut left) = (0.0, 0.0);
         for (at, (bin, [gain, comfort])) in self.spectrum.iter_mut().zip(self.bands.spread(&self.shaping)).enumerate() {
+            // A linear congruential generator, whose top six bits choose the phase.
             *seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
             let output =
                 (*bin - estimate.at(at).0) * gain + self.phases[(*seed >> 26) as usize] * comfort.max(0.0).sqrt();
@@ -233,7 +239,7 @@ impl Engine {
             *bin = output - *bin;
         }
         *powers =
-            [ERLE_MEMORY * powers[0] + f64::from(heard) + 1e-60, ERLE_MEMORY * powers[1] + f64::from(left) + 1e-60];
+            [ERLE_MEMORY * powers[0] + f64::from(heard) + FLOOR, ERLE_MEMORY * powers[1] + f64::from(left) + FLOOR];
         vectorized!(_ => self.stft.synthesize(&self.spectrum, overlap));
     }
 }

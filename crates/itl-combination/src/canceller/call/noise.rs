@@ -25,6 +25,17 @@ impl NoiseFloor {
             [ended, _] if hops.is_multiple_of(SEARCH) => [self.smoothed, ended],
             [least, last] => [least.min(self.smoothed), last],
         };
+        self.floor()
+    }
+
+    #[inline(always)]
+    pub fn floor(&self) -> f64 {
         self.minima[0].min(self.minima[1])
+    }
+
+    /// One that has settled at `floor`.
+    #[cfg(feature = "serde")]
+    pub fn at(floor: f64) -> Self {
+        Self { smoothed: floor, minima: [floor; 2] }
     }
 }

@@ -1,5 +1,7 @@
 //! The hold over what is probably the first syllable of echo, before the delay finder has the evidence to say so.
 
+use super::suppressor::FLOOR;
+
 /// The hops that may be muted, in all: 256 ms.
 const MOST_HELD: u32 = 32;
 /// The far end starts when its power is this many times its record, which follows it at this rate. An echo may follow for so many hops.
@@ -35,7 +37,7 @@ impl OpeningHold {
         }
         self.far_record += RECORD_RATE * (far - self.far_record).max(0.0);
         if self.awaited == 0 {
-            self.near_peak = microphone.max(NEAR_PEAK_MEMORY * self.near_peak) + 1e-60;
+            self.near_peak = microphone.max(NEAR_PEAK_MEMORY * self.near_peak) + FLOOR;
             return false;
         }
         let is_held = self.held < MOST_HELD && microphone > (OVER_FLOOR * floor).max(OVER_NEAR * self.near_peak);

@@ -102,15 +102,14 @@ impl Estimate {
 }
 
 #[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Subtractor {
     /// For each loudspeaker and tap, a row of bins.
     pub taps: Planes<Complex32>,
     pub variances: Planes<f32>,
     /// The running power of the error.
-    noise: Vec<f32>,
+    pub noise: Vec<f32>,
     /// For each loudspeaker and bin, running sums of the error times the direct reference, and of that one's power.
-    correlations: Vec<(Complex32, f32)>,
+    pub correlations: Vec<(Complex32, f32)>,
 }
 
 impl Subtractor {

@@ -5,9 +5,9 @@
 
 use super::bands::SPEECH_BANDS;
 
-const PREDICTORS: usize = 5;
+pub const PREDICTORS: usize = 5;
 /// The least power that is divided by.
-const FLOOR: f64 = 1e-60;
+pub const FLOOR: f64 = 1e-60;
 
 // Memories are the share that is kept from one hop of 8 ms to the next. The values were fitted together on recorded
 // calls, for ERLE in single talk and for STOI and AECMOS in double talk.
@@ -34,11 +34,10 @@ const RETREAT: f64 = 3.0;
 const NOISE_BIAS: f64 = 2.0;
 
 /// The regression of the error's envelope on the loudspeaker's: its memories, the share of the direct sound in the
-/// latter, its weight, and the correlation at which it is half believed.
+/// latter, and the correlation at which it is half believed.
 const MEAN_MEMORY: f64 = 0.75;
 const MOMENT_MEMORY: f64 = 0.998;
 const ENVELOPE_DIRECT: f64 = 0.01;
-const ENVELOPE_WEIGHT: f64 = 1.0;
 const ENVELOPE_CORRELATION: f64 = 0.52;
 /// A device that gates its microphone needs less. It shows in an estimate that is this many times the microphone's power,
 /// at least this share as often as the error is that many times below it. The count of the latter starts from so many bands.
@@ -81,49 +80,50 @@ pub struct Levels {
 
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-struct Band {
+pub struct Band {
     /// The echo estimate, the reverberant tail, the overload of the loudspeaker, its direct sound, and the variance.
-    predictors: [f64; PREDICTORS],
-    weights: [f64; PREDICTORS],
-    least_weights: [f64; PREDICTORS],
+    pub predictors: [f64; PREDICTORS],
+    pub weights: [f64; PREDICTORS],
     /// The means of the error's envelope and the loudspeaker's; their variances and their covariance.
     means: [f64; 2],
-    moments: [f64; 3],
+    pub moments: [f64; 3],
     /// The error of the last two hops, and its running mean.
-    errors: [f64; 2],
-    smoothed: f64,
+    pub errors: [f64; 2],
+    pub smoothed: f64,
     residual: f64,
-    output: f64,
+    pub output: f64,
 }
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Suppressor {
-    bands: Vec<Band>,
+    pub bands: Vec<Band>,
+    /// The error's power over the loudspeakers' when the echo was found.
+    pub coupling: f64,
     /// The highest recent power of the echo.
-    peak: f64,
+    pub peak: f64,
     /// The running counts of the bands in which the estimate was far too loud, and in which it was right.
-    outcomes: [f64; 2],
+    pub outcomes: [f64; 2],
     /// The probability of a near talker.
-    near: f64,
+    pub near: f64,
 }
 
 impl Suppressor {
     pub fn new(bands: usize) -> Self {
-        Self { bands: vec![Band::default(); bands], peak: 0.0, outcomes: [0.0; 2], near: 0.0 }
+        Self { bands: vec![Band::default(); bands], coupling: 0.0, peak: 0.0, outcomes: [0.0; 2], near: 0.0 }
     }
 
     /// Starts afresh, on an echo that has just been found at these `levels`.
     pub fn restart(&mut self, levels: &[Levels]) {
         let total = |power: fn(&Levels) -> f64| levels.iter().map(power).sum::<f64>() + FLOOR;
-        let coupling = total(|band| band.error) / total(|band| band.nearby);
-        let weights = [ECHO_WEIGHT, TAIL_WEIGHT * coupling, OVERLOAD_WEIGHT, DIRECT_WEIGHT * coupling, VARIANCE_WEIGHT];
-        self.bands.fill(Band {
-            weights,
-            least_weights: weights.map(|weight| LEAST_WEIGHT * weight),
-            ..Band::default()
-        });
+        self.coupling = total(|band| band.error) / total(|band| band.nearby);
+        let band = Band { weights: self.first_weights(), ..Band::default() };
+        self.bands.fill(band);
         (self.peak, self.outcomes, self.near) = Default::default();
+    }
+
+    fn first_weights(&self) -> [f64; PREDICTORS] {
+        [ECHO_WEIGHT, TAIL_WEIGHT * self.coupling, OVERLOAD_WEIGHT, DIRECT_WEIGHT * self.coupling, VARIANCE_WEIGHT]
     }
 
     /// The probability that the device gates its microphone. A near talker adds sound, and so cannot feign that.
@@ -153,7 +153,7 @@ impl Suppressor {
         let belief = probability((correlation.max(0.0) / needed).powi(12));
         let mut surplus = 1.0;
         for (index, (band, levels)) in self.bands.iter_mut().zip(levels).enumerate() {
-            let envelope = ENVELOPE_WEIGHT * belief * band.moments[0] / (band.moments[1] + FLOOR) * band.drive();
+            let envelope = belief * band.moments[0] / (band.moments[1] + FLOOR) * band.drive();
             band.residual = band.parts().iter().sum::<f64>() + envelope + FLOOR;
             if (1..speech).contains(&index) {
                 surplus *=
@@ -164,8 +164,9 @@ impl Suppressor {
         self.near = (NEAR_MEMORY * self.near).max(probability(odds)).max(FLOOR);
 
         let subtraction = FAR_SUBTRACTION * (NEAR_SUBTRACTION / FAR_SUBTRACTION).powf(self.near);
+        let least_weights = self.first_weights().map(|weight| LEAST_WEIGHT * weight);
         for ((band, levels), gain) in self.bands.iter_mut().zip(levels).zip(gains) {
-            band.learn(levels, self.near);
+            band.learn(levels, self.near, least_weights);
             let excess = (levels.error - GAIN_MARGIN * band.residual).max(0.0);
             let wanted = DECISION_MEMORY * band.output + (1.0 - DECISION_MEMORY) * excess;
             let wiener = wanted / (wanted + subtraction * band.residual);
@@ -216,13 +217,13 @@ impl Band {
     }
 
     /// A clipped step up the likelihood of an error whose power is exponentially distributed.
-    fn learn(&mut self, levels: &Levels, near: f64) {
+    fn learn(&mut self, levels: &Levels, near: f64, least_weights: [f64; PREDICTORS]) {
         let expected = self.residual + NOISE_BIAS * levels.noise;
         let miss = (levels.error / expected).min(LARGEST_MISS) - 1.0;
         let step =
             STEP * miss / expected * if miss > 0.0 { 1.0 - NEAR_CAUTION * near } else { 1.0 + RETREAT * miss.powi(8) };
         let parts = self.parts();
-        for ((weight, least), part) in self.weights.iter_mut().zip(self.least_weights).zip(parts) {
+        for ((weight, least), part) in self.weights.iter_mut().zip(least_weights).zip(parts) {
             *weight = (*weight * (1.0 + step * part)).max(least);
         }
     }
