@@ -42,6 +42,8 @@ pub trait Canceller<T: Sample> {
     }
 }
 
+pub type AnyCanceller<T> = Box<dyn Canceller<T> + Send + Sync>;
+
 impl<T: Real> Canceller<T> for RobustFilter<T> {
     fn cancel(&mut self, reference: &[T], primary: &[T], residual: &mut [T]) -> Result<()> {
         self.process(reference, primary, residual)

@@ -1,5 +1,6 @@
 //! Offsets, several references, and recordings that must tell their own settings.
 
+use crate::calls::device;
 use crate::{Scene, cancel, difference, gap, interleaved, scaled, speech, sum, white};
 use itl_combination::{CancelConfig, CancelMethod, Result, RobustConfig, RobustFilter};
 use itl_sim::{Autoregressive, Gaussian, Source, trial_rng};
@@ -114,6 +115,31 @@ fn offsets_and_single_samples_do_not_falsify_the_reduction() -> Result<()> {
     (spoilt[5000], spoilt[6000]) = (1e6, f64::NAN);
     assert!(plain > 20.0 && (reduction(&scene.reference, &spoilt)? - plain).abs() < 0.5);
     assert!((reduction(&shifted(&scene.reference, 1000.0), &shifted(&spoilt, 1000.0))? - plain).abs() < 3.0);
+    Ok(())
+}
+
+#[test]
+fn the_plain_gradient_stays_stable_when_the_reference_grows_loud_after_the_opening() -> Result<()> {
+    for (method, quiet) in [(CancelMethod::Lms, 1e-4), (CancelMethod::Lms, 0.0), (CancelMethod::Mcc, 1e-4)] {
+        let config = CancelConfig { method, taps: Some(32), ..Default::default() };
+        let onset = config.opening() + 1000;
+        let reference = [scaled(&white(onset)?, quiet), scaled(&white(4000)?, 30.0)].concat();
+        let scene = Scene::<f64>::new(reference, 0, 32)?;
+        let (output, _) = itl_combination::cancel(&scene.reference, 1, &scene.primary(), &config)?;
+        assert!(gap(&output[onset..][..200], &scene.echo[onset..][..200])? < 1.0, "{method}, {quiet}");
+        assert!(gap(&scene.echo[onset + 3000..], &output[onset + 3000..])? > 50.0, "{method}, {quiet}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_call_whose_reference_is_late_is_cancelled() -> Result<()> {
+    let far = speech(52_000, 1)?;
+    let microphone = &device(&far, 100, 1)?[4000..];
+    let call = CancelConfig { suppress: true, rate: Some(16_000.0), ..Default::default() };
+    let (output, report) = itl_combination::cancel(&far, 1, microphone, &call)?;
+    assert!(report.echo_found && report.delay.abs_diff(-3900) <= 2, "{report:?}");
+    assert!(gap(&microphone[24_000..], &output[24_000..])? > 30.0);
     Ok(())
 }
 

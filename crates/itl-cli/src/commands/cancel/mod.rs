@@ -7,6 +7,7 @@ use super::pictures::time_label;
 use super::stream::{Meter, Stream, look_ahead};
 use super::{Job, Summary};
 use anyhow::Result;
+use itl_cli::formats::is_pipe;
 use itl_cli::plot::{Chart, Panel, Series};
 use itl_cli::require;
 use itl_combination::{CancelConfig, CancelReport, Cancellation};
@@ -59,7 +60,8 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Summary> {
 }
 
 fn cancel<T: Sample>(args: &Args, config: &CancelConfig, inputs: [Input; 2], job: &mut Job) -> Result<Summary> {
-    let frames = config.opening();
+    let is_live_call = config.suppress && (is_pipe(&args.reference) || is_pipe(&args.primary));
+    let frames = if is_live_call { 0 } else { config.opening() };
     let [mut reference, mut primary] = inputs.map(|input| Stream::<T>::new(input).labelled("cancelling"));
     look_ahead(&mut [&mut reference, &mut primary], frames)?;
     let (channels, far, near) = (reference.channels(), reference.opening(frames)?, primary.opening(frames)?);
@@ -71,8 +73,10 @@ fn cancel<T: Sample>(args: &Args, config: &CancelConfig, inputs: [Input; 2], job
         let far = reference.take(near.len())?;
         job.timed(|| cancellation.process(far, near, &mut output))?;
         writer.write(&output)?;
-        before.add(near);
-        after.add(&output);
+        if job.is_plotting() {
+            before.add(near);
+            after.add(&output);
+        }
         output.clear();
     }
     let far = reference.take(cancellation.latency())?;

@@ -4,15 +4,17 @@ use super::reduction::Reduction;
 use super::survey::{Opening, is_sound};
 use super::textbook;
 use crate::canceller::call::EchoCanceller;
-use crate::canceller::interface::Canceller;
+use crate::canceller::interface::AnyCanceller;
 use crate::canceller::robust::{FEWEST_TAPS, MOST_REFERENCES, RobustConfig, RobustFilter};
 use itl_core::{Error, Real, Result, Sample, check, compiled_once};
 use std::collections::VecDeque;
 
 /// The frames that are worked on at once.
 const BLOCK: usize = 4096;
-/// The reduction in dB from which a textbook filter has found an echo.
+/// The reduction in dB from which a linear filter has found an echo.
 const LEAST_REDUCTION: f64 = 0.5;
+/// The seconds by which a late reference is put ahead of its echo in a call, since the path begins before its peak.
+const CALL_LEAD: f64 = 0.032;
 
 /// What a cancellation found.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,8 +34,8 @@ pub struct CancelReport<T: Sample> {
 
 /// Removes from `primary` the echo of `reference`, which holds that many interleaved `references`.
 ///
-/// The output is lined up with `primary`. A reference that ends early counts as silent, and but for `suppress` one
-/// that is late is found.
+/// The output is lined up with `primary`. A reference that ends early counts as silent, and one that is late is
+/// found.
 ///
 /// ```
 /// use itl_combination::{CancelConfig, cancel};
@@ -61,11 +63,9 @@ pub fn cancel<T: Sample>(
 
 enum Engine<T: Sample> {
     /// A canceller of real samples, and room for its three signals.
-    Real(RealCanceller<T::Real>, [Vec<T::Real>; 3]),
-    Textbook(Box<dyn Canceller<T> + Send + Sync>),
+    Real(AnyCanceller<T::Real>, [Vec<T::Real>; 3]),
+    Textbook(AnyCanceller<T>),
 }
-
-type RealCanceller<T> = Box<dyn Canceller<T> + Send + Sync>;
 
 /// [`cancel`] for a stream: a canceller that is set up from the opening of its signals, and whose output is lined up.
 pub struct Cancellation<T: Sample> {
@@ -83,7 +83,8 @@ pub struct Cancellation<T: Sample> {
 
 impl<T: Sample> Cancellation<T> {
     /// Chooses what `config` leaves open from the first frames of both signals, which it does not consume. Give it
-    /// [`CancelConfig::opening`] frames or more, unless the stream is shorter.
+    /// [`CancelConfig::opening`] frames or more, unless the stream is shorter. A live call that cannot wait may give
+    /// `suppress` none, and its reference must then not be late.
     pub fn new(reference: &[T], references: usize, primary: &[T], config: &CancelConfig) -> Result<Self> {
         config.check()?;
         check::that(
@@ -101,7 +102,7 @@ impl<T: Sample> Cancellation<T> {
             let [mut reference, primary] =
                 [reference, primary].map(|signal| Vec::from_iter(signal.iter().map(|sample| sample.re())));
             // On a short record of sensors the weak parts would fit more noise than they remove.
-            if is_sound(config.rate) {
+            if is_sound(config.rate) && !config.suppress {
                 decorrelation = Decorrelation::of(&reference, references);
                 decorrelation.apply(&mut reference, references);
             }
@@ -118,7 +119,7 @@ impl<T: Sample> Cancellation<T> {
             (Engine::Real(canceller, Default::default()), lead, latency)
         } else {
             check::that("the number of references", references, references == 1, "1 for a textbook filter")?;
-            (Engine::Textbook(Box::new(textbook::build(config, reference, primary)?)), 0, 0)
+            (Engine::Textbook(textbook::build(config, reference, primary)?), 0, 0)
         };
         Ok(Self {
             engine,
@@ -171,7 +172,7 @@ impl<T: Sample> Cancellation<T> {
         // Holding the last sample makes no step in a signal with an offset.
         self.process(reference, &vec![self.held.back().copied().unwrap_or_default(); self.latency], output)?;
         let reduction_db = self.reduction.decibels();
-        let (echo_found, delay, taps) = match &self.engine {
+        let (echo_found, delay, taps): (_, _, Vec<T>) = match &self.engine {
             Engine::Real(real, _) => {
                 let mut taps = real.taps();
                 self.decorrelation.restore(&mut taps, self.references);
@@ -179,25 +180,26 @@ impl<T: Sample> Cancellation<T> {
             }
             Engine::Textbook(filter) => (filter.echo_found(), filter.delay(), filter.taps()),
         };
-        let echo_found = echo_found.unwrap_or(reduction_db > LEAST_REDUCTION);
+        // A record may be too short for the filter's own test. A suppressor reduces whatever it holds back, echo or not.
+        let echo_found = echo_found == Some(true) || !taps.is_empty() && reduction_db > LEAST_REDUCTION;
         Ok(CancelReport { echo_found, reduction_db, delay: delay as isize - self.lead as isize, taps })
     }
 }
 
 /// The canceller, and the samples by which the primary signal must be held back for it.
-fn automatic<T: Real>(opening: Opening<T>, config: &CancelConfig) -> Result<(RealCanceller<T>, usize)> {
-    compiled_once!(choose, <T: Real> fn(Opening<T>, &CancelConfig) -> Result<(RealCanceller<T>, usize)>)(
-        opening, config,
-    )
+fn automatic<T: Real>(opening: Opening<T>, config: &CancelConfig) -> Result<(AnyCanceller<T>, usize)> {
+    compiled_once!(choose, <T: Real> fn(Opening<T>, &CancelConfig) -> Result<(AnyCanceller<T>, usize)>)(opening, config)
 }
 
-fn choose<T: Real>(opening: Opening<T>, config: &CancelConfig) -> Result<(RealCanceller<T>, usize)> {
+fn choose<T: Real>(opening: Opening<T>, config: &CancelConfig) -> Result<(AnyCanceller<T>, usize)> {
     let usual = config.rate.map_or_else(RobustConfig::default, RobustConfig::for_rate);
     let usual = RobustConfig { max_delay: config.max_delay.unwrap_or(usual.max_delay), ..usual };
     if config.suppress {
         let rate =
             config.rate.ok_or_else(|| Error::parameter("the sample rate", "unknown", "given to suppress echo"))?;
-        return Ok((Box::new(EchoCanceller::with_loudspeakers(rate, opening.references)?), 0));
+        let canceller = EchoCanceller::with_loudspeakers(rate, opening.references)?;
+        let lead = opening.lateness(usual.max_delay)?.map_or(0, |late| late + (CALL_LEAD * rate) as usize);
+        return Ok((Box::new(canceller), lead));
     }
     // This refuses wrong settings before any work is done on them.
     RobustFilter::<T>::for_signals(

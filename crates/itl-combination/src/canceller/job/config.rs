@@ -102,11 +102,9 @@ impl CancelConfig {
         self.unused().map_or(Ok(()), |name| Err(Error::parameter(name, "given", "left out, as this method ignores it")))
     }
 
-    /// The first frames, from which a [`Cancellation`](crate::Cancellation) takes its settings. A live stream waits for
-    /// them, so a call has none.
+    /// The first frames, from which a [`Cancellation`](crate::Cancellation) takes its settings.
     pub fn opening(&self) -> usize {
         match self.rate {
-            _ if self.suppress => 0,
             _ if self.method != CancelMethod::Auto => TEXTBOOK_OPENING,
             Some(rate) => ((OPENING_SECONDS * rate) as usize).clamp(SHORTEST_OPENING, LONGEST_OPENING),
             None => USUAL_OPENING,

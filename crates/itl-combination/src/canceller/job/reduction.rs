@@ -21,25 +21,38 @@ pub struct Reduction([Spread; 2]);
 struct Spread {
     /// The median of the first samples, which is taken off all so that the sums keep their precision.
     pivot: Option<Complex64>,
+    sums: Sums,
+    /// Smallest first.
+    largest: [Complex64; MOST_OUTLIERS],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Sums {
     count: f64,
     sum: Complex64,
     energy: f64,
-    /// Smallest first.
-    largest: [Complex64; MOST_OUTLIERS],
 }
 
 impl Reduction {
     /// Takes in a block of both. A missing primary sample counts in neither.
     pub fn add<T: Sample>(&mut self, primary: &[T], residual: &[T]) {
         for (spread, signal) in self.0.iter_mut().zip([primary, residual]) {
-            let mut samples = signal
-                .iter()
-                .zip(primary)
-                .filter(|(_, heard)| is_in_range(**heard))
-                .map(|(sample, _)| sample.convert());
-            let Some(pivot) = spread.pivot.or_else(|| median(samples.clone().take(MOST_OUTLIERS))) else { return };
+            let samples = || signal.iter().zip(primary).filter(|(_, heard)| is_in_range(**heard));
+            let first = samples().take(MOST_OUTLIERS).map(|(sample, _)| sample.convert());
+            let Some(pivot) = spread.pivot.or_else(|| median(first)) else { return };
             spread.pivot = Some(pivot);
-            samples.by_ref().for_each(|sample: Complex64| spread.add(sample - pivot));
+            // A copy can stay in registers.
+            let (mut sums, mut least_kept) = (spread.sums, spread.largest[0].norm_sqr());
+            for (sample, _) in samples() {
+                let mut sample = sample.convert::<Complex64>() - pivot;
+                if sample.norm_sqr() > least_kept {
+                    sample = spread.keep(sample);
+                    least_kept = spread.largest[0].norm_sqr();
+                }
+                sums =
+                    Sums { count: sums.count + 1.0, sum: sums.sum + sample, energy: sums.energy + sample.norm_sqr() };
+            }
+            spread.sums = sums;
         }
     }
 
@@ -57,19 +70,18 @@ fn median(samples: impl Iterator<Item = Complex64>) -> Option<Complex64> {
 }
 
 impl Spread {
-    #[inline]
-    fn add(&mut self, mut sample: Complex64) {
-        if sample.norm_sqr() > self.largest[0].norm_sqr() {
-            sample = std::mem::replace(&mut self.largest[0], sample);
-            self.largest.sort_by(|one, other| one.norm_sqr().total_cmp(&other.norm_sqr()));
-        }
-        (self.count, self.sum, self.energy) = (self.count + 1.0, self.sum + sample, self.energy + sample.norm_sqr());
+    /// Puts `sample` among the largest, and returns the one that makes room for it.
+    #[cold]
+    fn keep(&mut self, sample: Complex64) -> Complex64 {
+        let smallest = std::mem::replace(&mut self.largest[0], sample);
+        self.largest.sort_by(|one, other| one.norm_sqr().total_cmp(&other.norm_sqr()));
+        smallest
     }
 
     fn power(&self) -> f64 {
-        let Self { mut count, mut sum, mut energy, .. } = *self;
+        let Sums { mut count, mut sum, mut energy } = self.sums;
         for (rank, sample) in self.largest.iter().enumerate() {
-            let is_rare = (MOST_OUTLIERS - rank) as f64 * RARITY <= self.count;
+            let is_rare = (MOST_OUTLIERS - rank) as f64 * RARITY <= self.sums.count;
             if is_rare && sample.norm_sqr() > OUTLIER_SHARE * (energy - sum.norm_sqr() / count) {
                 count -= 1.0;
             } else {
