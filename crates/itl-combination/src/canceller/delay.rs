@@ -14,6 +14,8 @@ pub const FIRST_BIN: usize = 4;
 const SIGNIFICANCE: f32 = 7.8;
 /// The most that one bin counts, over chance, so that the few bins of a tone cannot make a peak.
 const MOST_COHERENCE: f32 = 16.0;
+/// A lag with this share of the most coherence is as good, as each repeat of a periodic reference is.
+const ALIKE: f32 = 0.97;
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -102,7 +104,7 @@ impl DelayFinder {
         let below = self.scores.iter().filter(|&&score| score < level).count();
         self.scores
             .iter()
-            .position(|&score| score > 0.97 * most)
+            .position(|&score| score > ALIKE * most)
             .filter(|_| level > 1.0 && 2 * below > self.scores.len())
     }
 

@@ -1,6 +1,6 @@
 //! What the filter finds and removes.
 
-use crate::{Scene, cancel, difference, gap, scaled, speech, white};
+use crate::{Scene, cancel, difference, gap, scaled, speech, sum, white};
 use itl_combination::{Real, Result, RobustConfig, RobustFilter};
 use itl_sim::{Autoregressive, Channel, Gaussian, Source, Stable, trial_rng};
 use std::f64::consts::TAU;
@@ -74,20 +74,20 @@ fn a_turn_of_the_volume_is_followed() -> Result<()> {
 }
 
 #[test]
-fn after_a_change_the_weight_passes_from_the_quick_members_back_to_the_slow_one() -> Result<()> {
+fn after_a_change_the_weight_passes_from_the_main_filter_and_back() -> Result<()> {
     let mut scene = Scene::<f32>::new(white(20_000)?, 0, 256)?;
     let mut filter = RobustFilter::new(256)?;
     scene.reduction(&mut filter)?;
     scene.path.reverse();
     scene.echo = Channel::fir(&scene.path)?.apply(&scene.reference);
-    let mut least_slow: f64 = 1.0;
+    let mut least_main: f64 = 1.0;
     for (&reference, primary) in scene.reference.iter().zip(scene.primary()) {
         filter.step(reference, primary);
         let weights = filter.mixing_weights();
         assert!(weights.iter().all(|&weight| weight >= 0.0) && (weights.iter().sum::<f64>() - 1.0).abs() < 1e-12);
-        least_slow = least_slow.min(weights[2]);
+        least_main = least_main.min(weights[2]);
     }
-    assert!(least_slow < 0.1 && filter.mixing_weights()[2] > 0.9);
+    assert!(least_main < 0.1 && filter.mixing_weights()[2] > 0.9);
     assert!(scene.misalignment(&filter)? < -45.0);
     Ok(())
 }
@@ -157,6 +157,32 @@ fn silence_or_unrelated_noise_before_the_signal_needs_no_reset() -> Result<()> {
         cancel(&mut filter, reference, primary)?;
         let reduction = scene.reduction(&mut filter)?;
         assert!(reduction > 45.0, "{reduction} dB");
+    }
+    Ok(())
+}
+
+#[test]
+fn what_was_learnt_from_a_quiet_start_is_kept_when_it_predicts_the_loud_sound() -> Result<()> {
+    let scene = Scene::<f32>::new([scaled(&white(4000)?, 0.1), white(7000)?.split_off(4000)].concat(), 0, 1024)?;
+    let residual = cancel(&mut RobustFilter::new(1024)?, &scene.reference, &scene.echo)?;
+    let reduction = gap(&scene.echo[4000..], &residual[4000..])?;
+    assert!(reduction > 12.0, "{reduction} dB");
+    Ok(())
+}
+
+#[test]
+fn a_short_filter_finds_no_echo_of_one_voice_in_another() -> Result<()> {
+    // Pitches that glide through each other, so that for a while each voice predicts the other.
+    let voice = |pitch: f64, glide: f64| -> Vec<f32> {
+        let phase = |at: f64| pitch * at + 0.2 * pitch / glide * (glide * at).sin();
+        let sample = |at: f64| (1..8).map(f64::from).map(|harmonic| (harmonic * phase(at)).sin() / harmonic).sum();
+        (0..40_000).map(|at| f32::of(sample(f64::from(at)))).collect()
+    };
+    let (far, near) = (voice(0.05, 2.2e-3), voice(0.06, 3.4e-3));
+    for (taps, echo) in [(16, 0.0), (64, 0.0), (64, 0.5)] {
+        let mut filter = RobustFilter::with_config(RobustConfig { taps, max_delay: 0, ..Default::default() })?;
+        cancel(&mut filter, &far, &sum(&near, &scaled(&far, echo)))?;
+        assert_eq!(filter.echo_found(), echo > 0.0, "{taps} taps");
     }
     Ok(())
 }

@@ -51,7 +51,7 @@ impl<T: Real> Convolver<T> {
         differences.iter_mut().zip(samples.iter().rev()).for_each(|(difference, &sample)| *difference += sample - mean);
     }
 
-    /// Completes the outputs at `places`, a vector at a time. The order of each sum does not depend on the blocks.
+    /// Completes the outputs at `places`. The order of each sum does not depend on the blocks.
     #[inline(always)]
     pub fn complete<S: Simd>(&mut self, simd: S, places: std::ops::Range<usize>) {
         let lanes = <Vector<T, S>>::LEN;
@@ -60,15 +60,6 @@ impl<T: Real> Convolver<T> {
             let start = place / lanes * lanes;
             let end = places.end.min(start + lanes);
             let mut sum: Vector<T, S> = simd::load(simd, &self.outputs, start);
-            for [head, differences] in self.heads.iter().filter(|_| place == start) {
-                let mut sums = [Vector::<T, S>::splat(simd, T::ZERO); 2];
-                let taps = head[MOST_LANES + 1..][..start + lanes - 1].windows(lanes + 1).rev().step_by(2);
-                for (&[first, second], taps) in differences[..start].as_chunks().0.iter().zip(taps) {
-                    sums[0] = simd::load::<S, Vector<T, S>>(simd, taps, 1).mul_add(first, sums[0]);
-                    sums[1] = simd::load::<S, Vector<T, S>>(simd, taps, 0).mul_add(second, sums[1]);
-                }
-                sum += sums[0] + sums[1];
-            }
             for at in place..end {
                 for [head, differences] in &self.heads {
                     sum = simd::load::<S, Vector<T, S>>(simd, head, MOST_LANES + start - at)
@@ -76,7 +67,30 @@ impl<T: Real> Convolver<T> {
                 }
             }
             simd::store(sum, &mut self.outputs, start);
+            if end == start + lanes {
+                self.spread(simd, start);
+            }
             place = end;
+        }
+    }
+
+    /// Adds the vector of differences at `start` to the later outputs of the hop, whose sums do not wait for each other.
+    #[inline(always)]
+    fn spread<S: Simd>(&mut self, simd: S, start: usize) {
+        let (lanes, hop) = (<Vector<T, S>>::LEN, self.outputs.len() - 2 * MOST_LANES);
+        for [head, differences] in &self.heads {
+            let mut factors = [Vector::<T, S>::splat(simd, T::ZERO); MOST_LANES];
+            for (factor, &difference) in factors.iter_mut().zip(&differences[start..][..lanes]) {
+                *factor = SimdBase::splat(simd, difference);
+            }
+            let taps = head[MOST_LANES..].windows(2 * lanes).step_by(lanes);
+            for (outputs, taps) in self.outputs[start + lanes..hop].chunks_exact_mut(lanes).zip(taps) {
+                let mut sum: Vector<T, S> = simd::load(simd, outputs, 0);
+                for lane in 0..lanes {
+                    sum = simd::load::<S, Vector<T, S>>(simd, taps, lanes - lane).mul_add(factors[lane], sum);
+                }
+                simd::store(sum, outputs, 0);
+            }
         }
     }
 }

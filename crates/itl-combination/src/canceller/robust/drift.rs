@@ -11,10 +11,13 @@ use crate::canceller::arrays::{narrow, widen};
 use itl_core::{Complex, Real, vectorized};
 use std::f64::consts::TAU;
 
-/// The variance of the rate before any data.
+/// The variance of the rate before any data: a deviation of 300 ppm.
 const PRIOR_VARIANCE: f64 = 9e-8;
+/// The range of rates that are followed, and the standard errors that a rate needs.
 const SLOWEST: f64 = 1e-6;
 const FASTEST: f64 = 2e-3;
+const NEEDED_TO_START: f64 = 5.0;
+const NEEDED_TO_GO_ON: f64 = 2.0;
 /// What each sample adds to the variance of the rate: always, and while the main filter is wrong.
 const WANDER: f64 = 2e-19;
 const WANDER_IN_DOUBT: f64 = 2e-13;
@@ -51,7 +54,7 @@ impl Drift {
         let Scratch {
             sizes, advance, frames, fft, error, precision, coverage, spare_bins: [scores, informations], ..
         } = work;
-        let (hop, bins) = (*advance, self.ages.len());
+        let bins = self.ages.len();
         vectorized!(_ => {
             let estimates = &mut fft.spectrum()[..bins];
             estimate(estimates, paths, frames);
@@ -63,18 +66,18 @@ impl Drift {
                 informations[bin] = lag * lag * (estimate.norm_sqr() * precisions[bin]);
             }
         });
-        let (per_bin, news) = (TAU / sizes.frame as f64, 2.0 * hop as f64 / sizes.window() as f64);
+        let (per_bin, news) = (TAU / sizes.frame as f64, 2.0 * sizes.hop as f64 / sizes.window() as f64);
         let score = news * per_bin * sum(scores);
         let information = news * per_bin * per_bin * *coverage * sum(informations);
         if !(score + information).is_finite() {
             return 0.0;
         }
 
-        let wander = (WANDER + WANDER_IN_DOUBT * doubt * doubt) * hop as f64;
+        let wander = (WANDER + WANDER_IN_DOUBT * doubt * doubt) * *advance as f64;
         self.variance = 1.0 / (1.0 / (self.variance + wander).min(PRIOR_VARIANCE) + information);
         self.pending += self.variance * (score - information * self.pending);
         let estimate = (self.rate + self.pending).clamp(-FASTEST, FASTEST);
-        let standard_errors = if self.rate == 0.0 { 5.0 } else { 2.0 };
+        let standard_errors = if self.rate == 0.0 { NEEDED_TO_START } else { NEEDED_TO_GO_ON };
         let is_certain = estimate.abs() > SLOWEST.max(standard_errors * self.variance.sqrt());
         let estimate =
             if is_certain && paths.iter().any(|path| would_spill(&path.taps, estimate)) { 0.0 } else { estimate };

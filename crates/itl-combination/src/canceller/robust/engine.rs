@@ -21,8 +21,9 @@ use itl_core::{Real, Result, vectorized};
 const LONGEST_RUN: usize = 512;
 /// The hops between looks at the ends of the taps.
 const PLACEMENT_PERIOD: u32 = 8;
-/// The lengths at which a steady filter rests. That saves a third of the time, and leaves 2 to 3 dB more of a faint echo.
-const RESTING: std::ops::Range<usize> = 128..1024;
+/// A steady filter skips every other update while its own error is below this share of the whole. At twice this, recorded
+/// voices leave 2 dB more echo.
+const CERTAIN: f64 = 0.05;
 
 #[derive(Clone)]
 pub struct Engine<T: Real> {
@@ -127,21 +128,44 @@ impl<T: Real> Engine<T> {
 
     /// The slices hold the same number of frames.
     pub fn process(&mut self, references: &[T], primary: &[T], residual: &mut [T]) {
-        let (hop, channels) = (self.sizes.hop, self.sizes.references);
-        let search_hop = self.framer.as_ref().map_or(hop, |framer| framer.stft.hop());
-        let (shortest, mut start) = (hop.min(search_hop).min(LONGEST_RUN), 0);
+        let (channels, shortest, mut start) =
+            (self.sizes.references, self.hops().into_iter().fold(LONGEST_RUN, usize::min), 0);
         while start < primary.len() {
             let end = primary.len().min(start + shortest - (self.state.position & (shortest - 1)));
             let references = &references[start * channels..end * channels];
             vectorized!(simd => self.run(simd, references, &primary[start..end], &mut residual[start..end]));
-            self.state.position = (self.state.position + end - start) & (hop.max(search_hop) - 1);
-            if self.state.position & (search_hop - 1) == 0 {
-                self.search();
-            }
-            if self.state.position & (hop - 1) == 0 {
-                self.end_hop();
-            }
+            self.advance(end - start);
             start = end;
+        }
+    }
+
+    /// [`process`](Self::process) for one frame, without its loops.
+    pub fn step(&mut self, references: &[T], primary: T) -> T {
+        let residual = vectorized!(simd => {
+            let mut residual = [T::ZERO];
+            self.run(simd, references, &[primary], &mut residual);
+            residual[0]
+        });
+        self.advance(1);
+        residual
+    }
+
+    /// The samples between updates, and between the delay finder's frames. Both are powers of two.
+    #[inline(always)]
+    fn hops(&self) -> [usize; 2] {
+        [self.sizes.hop, self.framer.as_ref().map_or(self.sizes.hop, |framer| framer.stft.hop())]
+    }
+
+    /// Moves on by `count` samples that have been filtered, and does the work that is then due.
+    #[inline(always)]
+    fn advance(&mut self, count: usize) {
+        let [hop, search_hop] = self.hops();
+        self.state.position = (self.state.position + count) & (hop.max(search_hop) - 1);
+        if self.state.position & (search_hop - 1) == 0 {
+            self.search();
+        }
+        if self.state.position & (hop - 1) == 0 {
+            self.end_hop();
         }
     }
 
@@ -161,7 +185,7 @@ impl<T: Real> Engine<T> {
         for (index, Signal { line, offset, .. }) in self.state.references.iter_mut().enumerate() {
             let level = T::of(offset.level);
             if self.sizes.references == 1 {
-                line.extend(references, |sample| cleaned(sample - level));
+                line.extend(&references[..count], |sample| cleaned(sample - level));
             } else {
                 let slots = line.advance(count).re[..count].iter_mut().rev();
                 slots
@@ -176,8 +200,8 @@ impl<T: Real> Engine<T> {
 
         let (state, [plain, levelled, carried], pace) = (&mut self.state, self.constants, self.sizes.stretch.recip());
         let constant = plain + levelled;
-        let (estimates, bias) = (residual, state.primary.mean);
-        for (estimate, &output) in estimates.iter_mut().zip(&self.convolver.outputs[position..]) {
+        let (estimates, bias) = (&mut residual[..count], state.primary.mean);
+        for (estimate, &output) in estimates.iter_mut().zip(&self.convolver.outputs[position..][..count]) {
             *estimate = if is_in_range(output) { output } else { T::ZERO };
         }
         for at in 0..if state.nlms.is_running { count } else { 0 } {
@@ -189,11 +213,10 @@ impl<T: Real> Engine<T> {
             estimates[at] = state.nlms.step(simd, references, [target, estimates[at] + constant], pace) - constant;
         }
         // A copy can stay in registers.
-        let mut limiter = state.limiter;
+        let (mut limiter, is_frozen) = (state.limiter, state.is_frozen);
         for (sample, &primary) in estimates.iter_mut().zip(primary) {
             let heard = if is_in_range(primary) { (centred(primary) - bias).as_f64() } else { 0.0 };
-            let gain =
-                if state.is_frozen { 1.0 } else { limiter.admit(heard, sample.as_f64(), primary == T::ZERO, pace) };
+            let gain = if is_frozen { 1.0 } else { limiter.admit(heard, sample.as_f64(), primary == T::ZERO, pace) };
             let is_silent = !is_in_range(primary) || gain == 0.0 && primary == T::ZERO;
             *sample = if is_silent { T::ZERO } else { primary - ((*sample + plain) * T::of(gain) + carried) };
         }
@@ -230,6 +253,7 @@ impl<T: Real> Engine<T> {
             }
             state.take_means();
             if state.ensemble.hops % PLACEMENT_PERIOD == PLACEMENT_PERIOD - 1
+                && !state.has_rested
                 && self.config.max_delay > 0
                 && state.ensemble.echo_found
             {
@@ -238,17 +262,17 @@ impl<T: Real> Engine<T> {
         }
         self.load_frames(0);
         let State { search, delay, primary, ensemble, nlms, limiter, is_frozen, has_rested, .. } = &mut self.state;
-        // A window spans two hops, so a short filter that has nothing to follow loses little by skipping every other one.
+        // A window spans two hops, so a filter that has little to learn can skip every other update and see every sample.
         let is_steady = limiter.is_at_rest()
             && ensemble.mixer.is_settled()
             && ensemble.drift.as_ref().is_none_or(|drift| drift.rate == 0.0);
         self.workspace.0.advance = sizes.hop << usize::from(*has_rested);
-        *has_rested = !*has_rested && is_steady && RESTING.contains(&sizes.taps);
+        *has_rested = !*has_rested && is_steady && ensemble.main.uncertainty < CERTAIN;
         if !*is_frozen && !*has_rested {
             let (window, mean) = (&mut self.workspace.0.primary, primary.mean);
             vectorized!(_ => copy_reversed(window, primary.samples(), |sample| if sample == T::ZERO { sample } else { sample - mean }));
-            ensemble.learn(&mut self.workspace, if *delay == 0 { &self.initial_taps } else { &[] });
-            limiter.review(self.workspace.0.advance as f64 / sizes.stretch, ensemble.evidence());
+            ensemble.learn(&mut self.workspace, if *delay == 0 { &self.initial_taps } else { &[] }, is_steady);
+            limiter.review(self.workspace.0.advance as f64 / sizes.stretch, ensemble.detector.evidence());
             nlms.switch(!limiter.has_converged() && search.as_ref().is_none_or(|search| search.arrival.is_some()));
         }
         self.start_hop();

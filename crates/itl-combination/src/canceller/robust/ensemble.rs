@@ -1,10 +1,11 @@
 //! The main and the shadow filter, and the update that they get after each hop.
 
 use super::config::{RobustConfig, Sizes};
+use super::detector::EchoDetector;
 use super::drift::Drift;
 use super::frame::Scratch;
 use super::kalman::Kalman;
-use super::mixer::{Mixer, MixerScratch, Regression};
+use super::mixer::{MOST_BANDS, Mixer, MixerScratch, Verdict};
 use super::shadow::Misalignment;
 use super::weighting::Weighting;
 use super::{main_filter, shadow};
@@ -14,7 +15,7 @@ use itl_core::{Real, vectorized};
 /// The variance after a restart, over the misalignment.
 const FIRST_VARIANCE: f64 = 3.0;
 /// How far a shadow filter that is plainly worse moves towards the main one in a hop.
-const RESCUE: f64 = 0.3;
+const SHADOW_PULL: f64 = 0.3;
 /// A filter has diverged when its error has this many times the energy of the primary signal.
 const DIVERGED: f64 = 5.0;
 /// In a window of this many samples it takes twice that.
@@ -23,15 +24,11 @@ const SHORT_WINDOW: f64 = 32.0;
 const KNOWN: f64 = 0.01;
 /// A start is false if the references grow this many times as loud as all before, or this many times quieter.
 const LOUDER: f64 = 3.0;
-const GLITCH: f64 = 1e4;
-/// What is kept in a hop of the evidence that there is an echo, and the standard errors that it needs.
-const ECHO_MEMORY: f64 = 0.999;
-const NEEDED_FOR_ECHO: f64 = 4.0;
-/// The share of the estimate that the primary signal must hold for that.
-const FOUND_SHARE: f64 = 0.5;
-/// The estimate is believed in full once the primary signal holds this share of it, less so many standard errors.
-const BELIEVED_SHARE: f64 = 0.3;
-const NEEDED_FOR_BELIEF: f64 = 2.5;
+const QUIETER: f64 = 1e4;
+/// Taps that leave less than this share of such a louder hop were not misled.
+const PREDICTED: f64 = 0.5;
+/// One update in so many of a steady filter is a full one.
+const FULL_PERIOD: u32 = 4;
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
@@ -43,14 +40,13 @@ pub struct Ensemble<T: Real> {
     pub priors: Vec<Vec<f64>>,
     pub mixer: Mixer,
     pub drift: Option<Drift>,
-    /// The regression of the primary signal on the main filter's estimate, and whether that has shown an echo.
-    echo: Regression,
+    pub detector: EchoDetector,
     pub echo_found: bool,
     /// The hops since the last restart, and the sum of the references' powers in them.
     pub hops: u32,
     pub heard: f64,
     /// The hops in a row on which the main filter seemed to have diverged.
-    strikes: u8,
+    diverged_hops: u8,
     /// The running correlation of each error with the last one and the one before.
     correlations: [f64; 2],
 }
@@ -60,7 +56,7 @@ pub type Workspace<T> = (Scratch<T>, Weighting<T>, MixerScratch<T>);
 
 /// The energies of the primary signal and the main filter's error in the window, whitened and without outliers, and the
 /// terms of the regression on its estimate in the newest hop, from which it has not yet learnt.
-type Energies = ([f64; 2], Regression);
+type Energies = ([f64; 2], [f64; 2]);
 
 impl<T: Real> Ensemble<T> {
     pub fn new(config: RobustConfig, sizes: Sizes) -> Self {
@@ -71,11 +67,11 @@ impl<T: Real> Ensemble<T> {
             priors: vec![vec![1.0 / TINY; sizes.bins()]; sizes.references],
             mixer: Mixer::new(sizes),
             drift: config.track_drift.then(|| Drift::new(sizes)),
-            echo: Regression::default(),
+            detector: EchoDetector::default(),
             echo_found: false,
             hops: 0,
             heard: 0.0,
-            strikes: 0,
+            diverged_hops: 0,
             correlations: [0.0; 2],
         }
     }
@@ -88,8 +84,8 @@ impl<T: Real> Ensemble<T> {
         self.priors.iter_mut().for_each(|prior| prior.fill(1.0 / TINY));
         self.mixer.reset();
         self.drift.iter_mut().for_each(Drift::reset);
-        self.echo = Regression::default();
-        (self.hops, self.heard, self.strikes, self.correlations) = (0, 0.0, 0, [0.0; 2]);
+        self.detector = EchoDetector::default();
+        (self.hops, self.heard, self.diverged_hops, self.correlations) = (0, 0.0, 0, [0.0; 2]);
     }
 
     /// Gives both filters these `taps`, one reference's after another's, if there are any.
@@ -124,30 +120,38 @@ impl<T: Real> Ensemble<T> {
     }
 
     /// Learns from the loaded frames and window. After a false start it returns to the `initial_taps`.
-    pub fn learn(&mut self, (work, weighting, mixing): &mut Workspace<T>, initial_taps: &[T]) {
+    ///
+    /// While all `is_steady` most updates only step the main filter. A full one also watches for a change, through the shadow
+    /// filter and the mixer, and revises the priors.
+    pub fn learn(&mut self, (work, weighting, mixing): &mut Workspace<T>, initial_taps: &[T], is_steady: bool) {
         work.frames.iter_mut().for_each(|frame| frame.measure(&mut work.spare_bins[0]));
         let (sizes, power) = (work.sizes, work.frames.iter().map(|frame| frame.mean_power).sum::<f64>());
         if power == 0.0 || sum_of_magnitudes(&work.primary) == 0.0 {
             return;
         }
-        if self.had_false_start(sizes, power) {
+        let mut is_full = !is_steady || self.hops % FULL_PERIOD == FULL_PERIOD - 1;
+        self.find_errors(work, is_full);
+        if self.had_false_start(work, power) {
             self.restart();
             self.set_taps(initial_taps, work);
+            is_full = true;
+            self.find_errors(work, is_full);
         }
-        let Some(([primary, error], echo)) = self.weigh(work, weighting) else { return };
+        let Some(([primary, error], echo)) = self.weigh(work, weighting, is_full) else { return };
         // A filter that adds far more than it removes was fitted to noise. The energy of a short window varies more.
         if error > DIVERGED * primary * (1.0 + SHORT_WINDOW / sizes.window() as f64) {
             // A glitch in a reference passes within a frame, and a path that is known is worth the wait.
-            self.strikes = self.strikes.saturating_add(1);
-            if !self.knows_path(KNOWN) || usize::from(self.strikes) > sizes.frame / sizes.hop + 1 {
+            self.diverged_hops = self.diverged_hops.saturating_add(1);
+            if !self.knows_path(KNOWN) || usize::from(self.diverged_hops) > sizes.frame / sizes.hop + 1 {
                 self.restart();
             }
             return;
         }
-        self.strikes = 0;
-        self.echo.add(ECHO_MEMORY, echo);
-        self.echo_found |= self.echo.significance() > NEEDED_FOR_ECHO && self.echo.share(0.0) > FOUND_SHARE;
-        self.mixer.observe(&self.main, &self.shadow, weighting, work, mixing);
+        self.diverged_hops = 0;
+        if is_full {
+            self.echo_found |= self.detector.observe(sizes, echo);
+            self.mixer.observe(&self.main, &self.shadow, weighting, work, mixing);
+        }
         (self.hops, self.heard) = (self.hops.saturating_add(1), bounded(self.heard + power));
         for (reference, frame) in work.frames.iter().enumerate().filter(|(_, frame)| frame.mean_power > 0.0) {
             let (main, misalignment) = (&self.main.paths[reference], &mut self.misalignments[reference]);
@@ -159,16 +163,32 @@ impl<T: Real> Ensemble<T> {
             self.open();
         }
 
+        let (verdicts, bands) = if is_full { self.adapt_shadow(work, weighting) } else { Default::default() };
+        let main = (&mut self.main, is_full.then_some(&mut self.priors[..]));
+        main_filter::adapt(main, &self.shadow, work, weighting, &mut self.drift, &verdicts[..bands]);
+        if !(self.main.transform(&mut work.fft) && (!is_full || self.shadow.transform(&mut work.fft))) {
+            self.restart();
+        }
+    }
+
+    /// Adapts the shadow filter, and returns what the mixer asks of the main one.
+    fn adapt_shadow(&mut self, work: &mut Scratch<T>, weighting: &Weighting<T>) -> ([Verdict; MOST_BANDS], usize) {
         shadow::adapt((&mut self.shadow, &self.misalignments), &self.main, work, weighting, &self.drift);
         if self.mixer.shadow_is_lost() {
             for (shadow, main) in self.shadow.paths.iter_mut().zip(&self.main.paths) {
-                update(&mut shadow.taps, &main.taps, |shadow, main| shadow + (main - shadow) * T::of(RESCUE));
+                update(&mut shadow.taps, &main.taps, |shadow, main| shadow + (main - shadow) * T::of(SHADOW_PULL));
             }
         }
-        let (verdicts, bands) = self.mixer.judge(sizes);
-        let main = (&mut self.main, &mut self.priors[..]);
-        main_filter::adapt(main, &self.shadow, work, weighting, &mut self.drift, &verdicts[..bands]);
-        self.transform(work);
+        self.mixer.judge(work.sizes)
+    }
+
+    fn find_errors(&mut self, work: &mut Scratch<T>, is_full: bool) {
+        self.main.find_errors(work);
+        if is_full {
+            self.shadow.find_errors(work);
+        } else {
+            self.shadow.errors.copy_from_slice(&self.main.errors);
+        }
     }
 
     /// Makes both filters' variances at least those of a start.
@@ -183,10 +203,14 @@ impl<T: Real> Ensemble<T> {
 
     /// Whether references of this `power` show that all before them misled: that was next to nothing, so that only noise
     /// was fitted, or it was a glitch, beside which every ordinary signal would seem a pause.
-    fn had_false_start(&self, sizes: Sizes, power: f64) -> bool {
+    fn had_false_start(&self, work: &Scratch<T>, power: f64) -> bool {
+        let sizes = work.sizes;
         let was_glitch =
-            self.hops as usize * sizes.hop < 4 * sizes.frame && GLITCH * power < self.heard && !self.knows_path(1.0);
-        self.hops > 0 && (was_glitch || power > LOUDER * self.heard && !self.knows_path(KNOWN))
+            self.hops as usize * sizes.hop < 4 * sizes.frame && QUIETER * power < self.heard && !self.knows_path(1.0);
+        let newest = |window: &[T]| dot(&window[window.len() - sizes.hop..], &window[window.len() - sizes.hop..]);
+        let predicts =
+            || newest(&self.main.errors).min(newest(&self.shadow.errors)) < PREDICTED * newest(&work.primary);
+        self.hops > 0 && (was_glitch || power > LOUDER * self.heard && !self.knows_path(KNOWN) && !predicts())
     }
 
     /// Whether the main filter's misalignment is below this `share` of a path's energy.
@@ -195,37 +219,33 @@ impl<T: Real> Ensemble<T> {
         paths.any(|(path, misalignment)| misalignment.value < share * dot(&path.taps, &path.taps))
     }
 
-    /// From 0 to 1: how surely the primary signal has held the main filter's estimate, in the long run.
-    pub fn evidence(&self) -> f64 {
-        share(self.echo.share(NEEDED_FOR_BELIEF) / BELIEVED_SHARE)
-    }
-
-    /// Sets the filters' errors and their weights, unless there is nothing to learn from.
+    /// Whitens and weights the filters' errors, unless there is nothing to learn from.
     #[inline(never)]
-    fn weigh(&mut self, work: &mut Scratch<T>, weighting: &mut Weighting<T>) -> Option<Energies> {
+    fn weigh(&mut self, work: &mut Scratch<T>, weighting: &mut Weighting<T>, is_full: bool) -> Option<Energies> {
         let Self { main, shadow, .. } = self;
-        main.find_errors(work);
-        shadow.find_errors(work);
         let [spare, products] = work.spare_samples.each_mut().map(|samples| &mut samples[..work.primary.len()]);
         let newest = spare.len() - work.sizes.hop;
         vectorized!(_ => {
             blend(spare, &shadow.errors, &main.errors, self.mixer.weight);
             if !sum_of_magnitudes(spare).is_finite() {
-                return Some(([0.0, f64::MAX], Regression::default()));
+                return Some(([0.0, f64::MAX], [0.0; 2]));
             }
             if !weighting.fit(spare, &mut self.correlations) {
                 return None;
             }
-            weighting.whiten(spare, &work.primary);
-            weighting.whiten(&mut shadow.whitened, &shadow.errors);
             weighting.whiten(&mut main.whitened, &main.errors);
+            if !is_full {
+                // The limiter ends the steady state well before the error counts as diverged.
+                return Some(Energies::default());
+            }
+            weighting.whiten(&mut shadow.whitened, &shadow.errors);
+            weighting.whiten(spare, &work.primary);
             let mut product = |left: &[T], right: &[T], start| weighting.product(left, right, start, products);
             let (primary, error) = (&*spare, &main.whitened[..]);
             let energies = [product(primary, primary, 0), product(error, error, 0)];
             let [heard, shared, left] = [(primary, primary), (primary, error), (error, error)].map(|(a, b)| product(a, b, newest));
             let (cross, estimate) = (heard - shared, at_least(heard - 2.0 * shared + left, 0.0));
-            let (cross, difference) = (cross / (heard + estimate), estimate / (heard + estimate));
-            Some((energies, Regression { cross, difference, variance: cross * cross }))
+            Some((energies, [cross, estimate].map(|term| term / (heard + estimate))))
         })
     }
 }

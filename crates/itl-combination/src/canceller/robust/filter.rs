@@ -7,8 +7,8 @@ use std::fmt;
 ///
 /// It estimates the part of a *primary* signal (the microphone) that is a filtered *reference* (the loudspeaker), and
 /// returns the rest, sample for sample and with no latency. Impulses, coloured noise and a near talker in the primary
-/// signal do it little harm, and neither the scale nor the offset of a signal matters. It finds a bulk delay, and follows a path
-/// that slides because two clocks differ.
+/// signal do it little harm, and neither the scale nor the offset of a signal matters. It finds a bulk delay, and
+/// follows a path that slides because two clocks differ.
 ///
 /// It is a convex combination of three correntropy filters, after Lu, Peng & Chen (2021), with every width and step
 /// taken from the data. A main and a shadow Kalman filter adapt in the frequency domain; a time-domain NLMS
@@ -67,26 +67,19 @@ impl<T: Real> RobustFilter<T> {
         compiled_once!(Engine::derive_from_state, <T: Real> fn(&mut Engine<T>))(&mut self.engine);
     }
 
-    #[inline]
-    fn run(&mut self, reference: &[T], primary: &[T], residual: &mut [T]) {
-        let process = compiled_once!(Engine::process, <T: Real> fn(&mut Engine<T>, &[T], &[T], &mut [T]));
-        process(&mut self.engine, reference, primary, residual);
-    }
-
     /// The residual for one sample of each signal: `primary` less the estimate of what `reference` put into it.
     /// A filter of several references gets this sample on the first, and zeros on the others.
     #[inline]
     pub fn step(&mut self, reference: T, primary: T) -> T {
-        let mut residual = [T::ZERO];
+        let step = compiled_once!(Engine::step, <T: Real> fn(&mut Engine<T>, &[T], T) -> T);
         match self.references() {
-            1 => self.run(&[reference], &[primary], &mut residual),
+            1 => step(&mut self.engine, &[reference], primary),
             count => {
                 let mut frame = [T::ZERO; MOST_REFERENCES];
                 frame[0] = reference;
-                self.run(&frame[..count], &[primary], &mut residual);
+                step(&mut self.engine, &frame[..count], primary)
             }
         }
-        residual[0]
     }
 
     /// [`step`](Self::step) for a block of any length. This is the fast path.
@@ -96,7 +89,8 @@ impl<T: Real> RobustFilter<T> {
     pub fn process(&mut self, reference: &[T], primary: &[T], residual: &mut [T]) -> Result<()> {
         check::length("reference", reference.len(), primary.len() * self.references())?;
         check::length("residual", residual.len(), primary.len())?;
-        self.run(reference, primary, residual);
+        let process = compiled_once!(Engine::process, <T: Real> fn(&mut Engine<T>, &[T], &[T], &mut [T]));
+        process(&mut self.engine, reference, primary, residual);
         Ok(())
     }
 
@@ -151,8 +145,8 @@ impl<T: Real> RobustFilter<T> {
 
     /// The present shares of the NLMS, the shadow and the main filter in the estimate. They add up to 1.
     pub fn mixing_weights(&self) -> [f64; 3] {
-        let (instant, fast) = (self.engine.state.nlms.weight, self.engine.state.ensemble.mixer.weight);
-        [instant, (1.0 - instant) * fast, (1.0 - instant) * (1.0 - fast)]
+        let (nlms, shadow) = (self.engine.state.nlms.weight, self.engine.state.ensemble.mixer.weight);
+        [nlms, (1.0 - nlms) * shadow, (1.0 - nlms) * (1.0 - shadow)]
     }
 
     /// The settings.

@@ -17,6 +17,8 @@ const NOISE_MEMORY: f64 = 0.7;
 /// The factor on what each step takes off the variance, and the least share that it leaves.
 const VARIANCE_UPDATE: f64 = 1.5;
 const LEAST_KEPT: f64 = 0.25;
+/// The most that the taps' magnitudes may add up to, over the largest number.
+const LARGEST_TAPS: f64 = 1e-6;
 
 /// The estimate of the path from one reference.
 #[derive(Clone, Debug)]
@@ -34,6 +36,8 @@ pub struct Kalman<T: Real> {
     pub paths: Vec<Path<T>>,
     /// The running power of the error, at each bin.
     pub noise: Vec<f64>,
+    /// The share of the last error's expected power that the variances accounted for, as a mean over the bins.
+    pub uncertainty: f64,
     /// The errors over the window, and the same whitened.
     pub errors: Vec<T>,
     pub whitened: Vec<T>,
@@ -63,7 +67,7 @@ impl<T: Real> Kalman<T> {
     pub fn new(sizes: Sizes) -> Self {
         let (noise, errors) = (vec![TINY; sizes.bins()], vec![T::ZERO; sizes.window()]);
         let path = Path { taps: vec![T::ZERO; sizes.taps], response: zeros(sizes.bins()), variance: noise.clone() };
-        Self { paths: vec![path; sizes.references], noise, whitened: errors.clone(), errors }
+        Self { paths: vec![path; sizes.references], noise, uncertainty: 1.0, whitened: errors.clone(), errors }
     }
 
     pub fn clear(&mut self) {
@@ -73,12 +77,13 @@ impl<T: Real> Kalman<T> {
             path.variance.fill(TINY);
         }
         self.noise.fill(TINY);
+        self.uncertainty = 1.0;
     }
 
     /// Brings the responses up to date with the taps, and returns whether those are far from overflow.
     pub fn transform(&mut self, fft: &mut RealFft<T>) -> bool {
         self.paths.iter_mut().for_each(|path| fft.forward_padded(&path.taps, &mut path.response));
-        self.paths.iter().all(|path| sum_of_magnitudes(&path.taps) < 1e-6 * T::max_value().as_f64())
+        self.paths.iter().all(|path| sum_of_magnitudes(&path.taps) < LARGEST_TAPS * T::max_value().as_f64())
     }
 
     /// Sets the errors over the window.
@@ -96,8 +101,10 @@ impl<T: Real> Kalman<T> {
     /// Sets the spectrum of the whitened errors under `weights`, with their `colour` given back, and its precision.
     #[inline(never)]
     pub fn innovate(&mut self, work: &mut Scratch<T>, weights: &[T], colour: &[Complex<T>], tuning: Tuning) {
-        let Scratch { sizes, frames, fft, error, precision, kept, coverage, .. } = work;
+        let Scratch { sizes, advance, frames, fft, error, precision, kept, coverage, .. } = work;
         *coverage = sum(weights) / sizes.frame as f64;
+        // An update that stands for two counts each error twice, as overlapping windows would have.
+        let hops = (*advance / sizes.hop) as f64;
         vectorized!(_ => {
             let (before, window) = fft.samples().split_at_mut(sizes.taps);
             before.fill(T::ZERO);
@@ -106,7 +113,7 @@ impl<T: Real> Kalman<T> {
             update(error, colour, |error, colour| error * colour);
             map(kept, error, power);
             smooth::<f64, 3>(precision, kept);
-            let factor = tuning.noise_overestimation * sizes.frame as f64 / sizes.window() as f64;
+            let factor = tuning.noise_overestimation * sizes.frame as f64 / sizes.window() as f64 / hops;
             for (noise, expected) in self.noise.iter_mut().zip(&mut *precision) {
                 *noise = bounded(at_most(NOISE_MEMORY * *noise + (1.0 - NOISE_MEMORY) * *expected, STALE * *expected));
                 *expected = factor * *noise;
@@ -117,18 +124,18 @@ impl<T: Real> Kalman<T> {
                 }
             }
             precision.iter_mut().for_each(|expected| *expected = expected.recip());
+            self.uncertainty = share(1.0 - factor * dot(&self.noise, precision) / precision.len() as f64) / hops;
         });
     }
 
     /// Leaves the step of one `reference`'s response in the transform's spectrum, for the caller to cut to the taps.
     #[inline(never)]
     pub fn step(&mut self, reference: usize, work: &mut Scratch<T>, tuning: Tuning) {
-        let Scratch { sizes, advance, frames, fft, error, precision, kept, coverage, spare_bins: [_, gains], .. } =
-            work;
+        let Scratch { sizes, frames, fft, error, precision, kept, coverage, spare_bins: [_, gains], .. } = work;
         let (frame, variances) = (&frames[reference], &mut self.paths[reference].variance);
-        // Windows overlap, so only the advance of each brings news. Where the taps fill less than half the frame, much of a
+        // Windows overlap, so only a hop of each brings news. Where the taps fill less than half the frame, much of a
         // narrow step falls outside them.
-        let news = VARIANCE_UPDATE * *coverage * *advance as f64 / sizes.window() as f64;
+        let news = VARIANCE_UPDATE * *coverage * sizes.hop as f64 / sizes.window() as f64;
         let news = news * (2.0 * sizes.taps as f64 / sizes.frame as f64).min(1.0);
         vectorized!(_ => {
             map_pairs(gains, variances, precision, |variance, precision| variance * precision);

@@ -30,9 +30,14 @@ const BENEFIT: f64 = 0.5;
 /// A path that has been cancelled by this factor is linear: its gain needs no following, and it needs no NLMS filter.
 const LINEAR_DEPTH: f64 = 1000.0;
 pub const DEEPEST: f64 = 1e6;
+/// A moment this small is only what keeps it from being subnormal.
+const SILENCE: f64 = 1e3 * TINY * LASTING;
 /// The estimate is right while the residual has less than this share of its power, and too weak to tell above this.
 const RIGHT: f64 = 0.02;
 const TOO_WEAK: f64 = 10.0;
+/// The residual is background noise up to this many times its floor, which grows by e in so many samples at 16 kHz.
+const OVER_FLOOR: f64 = 2.0;
+const FLOOR_RISE: f64 = 32_768.0;
 /// A change of gain is followed in full once it explains this share of the residual, and not at all once the near end
 /// has this share of the estimate's power. It may raise the estimate by this share.
 const GAIN_COHERENCE: f64 = 0.33;
@@ -50,6 +55,8 @@ pub struct Limiter {
     pub experience: f64,
     /// The recent best of the estimate's power over the residual's.
     pub depth: f64,
+    /// The recent least of the residual's power.
+    floor: f64,
     /// From 0 to 1: the long-run evidence that there is an echo, however weak.
     evidence: f64,
     /// The largest power of a sample and its estimate since the last review.
@@ -124,18 +131,20 @@ impl Limiter {
             return;
         }
         let residual = self.lasting.residual();
+        self.floor = at_most(at_least(self.floor * (1.0 + samples / FLOOR_RISE), residual / STALE), residual);
         self.fit = share(self.fit + (samples / FIT).min(1.0) * (cross - self.fit * estimate) / (residual + estimate));
-        if (cross / estimate - 1.0).abs() < 1.0 - TRUSTED_FIT && estimate > 1e3 * TINY * LASTING {
+        if (cross / estimate - 1.0).abs() < 1.0 - TRUSTED_FIT && estimate > SILENCE {
             self.experience = share(self.experience + samples / WARM_UP);
             self.depth =
                 at_most(at_least(estimate / residual.abs(), self.depth * (1.0 - samples / DEPTH_MEMORY)), DEEPEST);
         }
     }
 
-    /// Whether the estimate is right just now, or too weak to tell.
+    /// Whether the estimate is right just now, too weak to tell, or leaves only the background noise.
     pub fn is_at_rest(&self) -> bool {
         let (residual, estimate) = (self.lasting.residual(), self.lasting.estimate);
-        self.has_converged() && !(RIGHT * estimate..TOO_WEAK * estimate).contains(&residual)
+        let is_right = residual < (RIGHT * estimate).max(OVER_FLOOR * self.floor);
+        self.has_converged() && (is_right || residual >= TOO_WEAK * estimate)
     }
 
     /// Whether the Kalman filters have done what they can.

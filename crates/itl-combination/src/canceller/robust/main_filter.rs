@@ -8,6 +8,7 @@ use super::weighting::Weighting;
 use crate::canceller::arrays::{at_least, at_most, bounded, map_pairs, power, smooth, update};
 use itl_core::{Real, vectorized};
 
+/// The factors on the Kalman step, which cutting it to the taps shortens, and on the noise.
 const MAIN_STEP: f64 = 1.25;
 const MAIN_OVERESTIMATION: f64 = 1.3;
 /// The share of the way that the variance and the prior each go towards their targets in a hop.
@@ -15,14 +16,15 @@ const REOPENING_RATE: f64 = 0.35;
 const PRIOR_RATE: f64 = 0.7;
 /// The share of the gap between the filters that a verdict may always add to the variance, however small that is.
 const LEAST_REOPENING: f64 = 1e-7;
+/// Up to this length the variance is levelled.
 const FEW_TAPS: usize = 64;
 
 /// Adapts `main` on the window, and carries out the mixer's `verdicts`.
 ///
-/// Each of `priors` is one over the power that a response is expected to have before any data, at each bin.
+/// Each of `priors`, if they are to be revised, is one over the power that a response is expected to have before any data, at each bin.
 #[inline(never)]
 pub fn adapt<T: Real>(
-    (main, priors): (&mut Kalman<T>, &mut [Vec<f64>]),
+    (main, mut priors): (&mut Kalman<T>, Option<&mut [Vec<f64>]>),
     shadow: &Kalman<T>,
     work: &mut Scratch<T>,
     weighting: &Weighting<T>,
@@ -39,13 +41,15 @@ pub fn adapt<T: Real>(
         }
     }
     main.innovate(work, &weighting.cautious, &weighting.colour, tuning);
-    let doubt = verdicts.iter().map(|verdict| verdict.doubt).sum::<f64>() / verdicts.len() as f64;
+    let doubt = verdicts.iter().map(|verdict| verdict.doubt).sum::<f64>() / verdicts.len().max(1) as f64;
     let correction = drift.as_mut().map_or(0.0, |drift| drift.learn(&main.paths, work, doubt));
-    for (reference, (prior, shadow)) in priors.iter_mut().zip(&shadow.paths).enumerate() {
+    for (reference, shadow) in shadow.paths.iter().enumerate() {
         main.step(reference, work, tuning);
         let (path, normalization) = (&mut main.paths[reference], work.fft.normalization());
         vectorized!(_ => {
-            shrink(path, work, prior);
+            if let Some(priors) = &mut priors {
+                shrink(path, work, &mut priors[reference]);
+            }
             for verdict in verdicts.iter().filter(|verdict| verdict.transfer > 0.0) {
                 let (pull, bins) = (T::of(verdict.transfer) * normalization, || verdict.bins.clone());
                 let responses = shadow.response[bins()].iter().zip(&path.response[bins()]);

@@ -1,7 +1,7 @@
 //! Judges, band by band, how far the truth lies from the main filter towards the shadow one.
 //!
 //! On the newest hop, which neither has learnt from, the best share of the shadow filter is a regression of the main
-//! member's error on the difference of the two, under the correntropy weights. Only what chance cannot explain is
+//! filter's error on the difference of the two, under the correntropy weights. Only what chance cannot explain is
 //! believed, since in double talk a wrong verdict costs far more than a late one.
 
 use super::config::Sizes;
@@ -14,7 +14,9 @@ use itl_core::dsp::RealFft;
 use itl_core::{Complex, Real, vectorized};
 use std::ops::Range;
 
-const MOST_BANDS: usize = 8;
+pub const MOST_BANDS: usize = 8;
+/// The samples of a hop at 16 kHz that each band needs for its evidence.
+const HOP_PER_BAND: usize = 32;
 /// The standard errors of evidence that each consequence needs.
 const NEEDED_FOR_DOUBT: f64 = 3.4;
 const NEEDED_FOR_WEIGHT: f64 = 4.0;
@@ -25,6 +27,8 @@ const NEEDED_FOR_UNREST: f64 = 1.5;
 const TRANSFER_RATE: f64 = 0.4;
 /// The logarithm of a verdict's growth, for each standard error beyond those needed.
 const GROWTH_RATE: f64 = 0.4;
+/// More than so many count no further, which keeps that finite.
+const MOST_EXCESS: f64 = 100.0;
 /// How much the filters' difference counts beside the main one's error, in the power that terms are scaled to.
 const DIFFERENCE_WEIGHT: f64 = 0.3;
 /// The correlation that is allowed for among the terms of one hop.
@@ -145,8 +149,10 @@ impl<T: Real> MixerScratch<T> {
 
 impl Mixer {
     pub fn new(sizes: Sizes) -> Self {
-        let bands =
-            vec![Regression::default(); ((sizes.hop as f64 / sizes.stretch) as usize / 32).clamp(1, MOST_BANDS)];
+        let bands = vec![
+            Regression::default();
+            ((sizes.hop as f64 / sizes.stretch) as usize / HOP_PER_BAND).clamp(1, MOST_BANDS)
+        ];
         Self {
             newest: [0.0; MOST_BANDS],
             bands,
@@ -224,9 +230,9 @@ impl Mixer {
         share((0..self.bands.len()).map(without).fold(f64::MAX, f64::min) - NEEDED_FOR_BREADTH)
     }
 
-    /// Whether the shadow filter has lately known nothing that the main one does not.
+    /// Whether the shadow filter has lately known nothing that the main one does not, and is fit to learn something.
     pub fn is_settled(&self) -> bool {
-        self.overall.significance() < NEEDED_FOR_UNREST
+        self.overall.significance() < NEEDED_FOR_UNREST && !self.shadow_is_lost()
     }
 
     /// Whether the shadow filter is plainly worse than the main one.
@@ -249,7 +255,7 @@ impl Mixer {
                 breadth * TRANSFER_RATE * regression.share(NEEDED_FOR_TRANSFER).min(self.newest[band]),
             );
             regression.account_for(transfer);
-            Verdict { bins, doubt, growth: (GROWTH_RATE * excess.min(100.0)).exp(), transfer }
+            Verdict { bins, doubt, growth: (GROWTH_RATE * excess.min(MOST_EXCESS)).exp(), transfer }
         });
         (verdicts, self.bands.len())
     }

@@ -6,6 +6,7 @@
 
 mod config;
 mod convolver;
+mod detector;
 mod drift;
 mod engine;
 mod ensemble;

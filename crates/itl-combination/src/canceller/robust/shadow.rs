@@ -9,6 +9,7 @@ use super::weighting::Weighting;
 use crate::canceller::arrays::{STALE, at_least, at_most, bounded, map, smooth, sum, update};
 use itl_core::{Real, vectorized};
 
+/// The factors on the Kalman step, which cutting it to the taps shortens, and on the noise.
 const SHADOW_STEP: f64 = 1.15;
 const SHADOW_OVERESTIMATION: f64 = 2.0;
 /// The variance that it returns to, over the misalignment, and the share of the way there that it goes in a hop.

@@ -14,16 +14,20 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 const ORDER: usize = 2;
 /// The fewest errors that the whitener is fitted to. Shorter windows share theirs.
 const WHITENER_MEMORY: f64 = 128.0;
+/// The share of white noise in that fit, which keeps the whitener's zeros off the unit circle.
+const WHITE_NOISE: f64 = 1e-4;
 /// The errors that share one kernel width.
-const STRETCH: usize = 64;
+const SEGMENT: usize = 64;
 /// The standard deviation of a Gaussian over the geometric mean of its magnitude.
 const DEVIATION_PER_GEOMETRIC_MEAN: f64 = 1.887;
 /// Added to each magnitude, in units of their mean. Near zero the logarithm is so steep that it would amplify rounding.
 const LEAST_MAGNITUDE: f64 = 2e-3;
 /// The width of the kernel, in deviations.
 const KERNEL_WIDTH: f64 = 3.5;
-/// A stretch is weighted down from this many times the window's power on.
-const LOUD_STRETCH: f64 = 1.5;
+/// Further out an error gets no weight at all, or products with that would be subnormal.
+const LEAST_EXPONENT: f64 = -16.0;
+/// A segment is weighted down from this many times the window's power on.
+const LOUD_SEGMENT: f64 = 1.5;
 /// The share of the window that the taper covers.
 const TAPER: f64 = 0.15;
 
@@ -34,7 +38,7 @@ pub struct Weighting<T> {
     pub kernel: Vec<T>,
     /// The kernel times a taper, which fades out the oldest errors.
     pub tapered: Vec<T>,
-    /// The same, with each loud stretch weighted down by its power.
+    /// The same, with each loud segment weighted down by its power.
     pub cautious: Vec<T>,
     /// The inverse of the whitener's response at each bin.
     pub colour: Vec<Complex<T>>,
@@ -44,7 +48,7 @@ pub struct Weighting<T> {
     unit_delay: Vec<Complex<T>>,
     /// The errors that are being weighted, and zeros up to a whole vector.
     errors: Vec<T>,
-    /// The deviation of the errors in each stretch.
+    /// The deviation of the errors in each segment.
     deviations: Vec<f64>,
 }
 
@@ -65,7 +69,7 @@ impl<T: Real> Weighting<T> {
             taper: (0..window).map(|at| T::of((FRAC_PI_2 * fade(at)).sin().powi(2))).collect(),
             unit_delay,
             errors: padded,
-            deviations: vec![0.0; window.div_ceil(STRETCH)],
+            deviations: vec![0.0; window.div_ceil(SEGMENT)],
         }
     }
 
@@ -83,9 +87,9 @@ impl<T: Real> Weighting<T> {
         let Some(deviation) = self.fit_kernel() else { return false };
 
         map_pairs(&mut self.tapered, &self.kernel, &self.taper, |kernel, taper| kernel * taper);
-        let stretches = self.cautious.chunks_mut(STRETCH).zip(self.tapered.chunks(STRETCH));
-        for ((cautious, tapered), local) in stretches.zip(&self.deviations) {
-            let weight = T::of((LOUD_STRETCH * (deviation / local).powi(2)).min(1.0));
+        let segments = self.cautious.chunks_mut(SEGMENT).zip(self.tapered.chunks(SEGMENT));
+        for ((cautious, tapered), local) in segments.zip(&self.deviations) {
+            let weight = T::of((LOUD_SEGMENT * (deviation / local).powi(2)).min(1.0));
             map(cautious, tapered, |tapered| tapered * weight);
         }
         true
@@ -121,7 +125,7 @@ impl<T: Real> Weighting<T> {
         let (mut all_logarithms, mut all_counts) = (0.0, 0.0);
         // Logarithms are taken of ratios, so that their rounding does not depend on the scale.
         let unit = T::of(self.errors.len() as f64 / sum_of_magnitudes(&self.errors));
-        for (errors, deviation) in self.errors.chunks(STRETCH).zip(&mut self.deviations) {
+        for (errors, deviation) in self.errors.chunks(SEGMENT).zip(&mut self.deviations) {
             let (mut logarithms, mut counts) = (zero, zero);
             for errors in errors.chunks_exact(lanes) {
                 let magnitude = simd::load::<S, Vector<T, S>>(simd, errors, 0).abs() * unit;
@@ -136,15 +140,14 @@ impl<T: Real> Weighting<T> {
         let deviation_of = |logarithm: f64| DEVIATION_PER_GEOMETRIC_MEAN * logarithm.exp() / unit.as_f64();
         let overall = Some(deviation_of(all_logarithms / all_counts)).filter(|deviation| deviation.is_normal())?;
 
-        let stretches = self.errors.chunks(STRETCH).zip(self.kernel.chunks_mut(STRETCH));
-        for ((errors, kernel), deviation) in stretches.zip(&mut self.deviations) {
+        let segments = self.errors.chunks(SEGMENT).zip(self.kernel.chunks_mut(SEGMENT));
+        for ((errors, kernel), deviation) in segments.zip(&mut self.deviations) {
             *deviation = deviation_of(*deviation).max(overall);
             let per_width = T::of(1.0 / (KERNEL_WIDTH * *deviation));
             for (errors, kernel) in errors.chunks_exact(lanes).zip(kernel.chunks_exact_mut(lanes)) {
                 let ratio = simd::load::<S, Vector<T, S>>(simd, errors, 0) * per_width;
                 let exponent = ratio * ratio * T::of(-0.5);
-                // Far outliers get no weight at all, or products with it would be subnormal.
-                let counts = exponent.simd_gt(T::of(-16.0)) & ratio.abs().simd_gt(zero);
+                let counts = exponent.simd_gt(T::of(LEAST_EXPONENT)) & ratio.abs().simd_gt(zero);
                 simd::store(counts.select(simd::exp(exponent), zero), kernel, 0);
             }
         }
@@ -159,8 +162,7 @@ impl<T: Real> Weighting<T> {
         self.power = energy / sum(&self.kernel);
         let rate = (window as f64 / WHITENER_MEMORY).min(1.0);
         for (lag, correlation) in (1..).zip(&mut *correlations) {
-            // A little white noise keeps the zeros off the unit circle.
-            let new = dot(&errors[lag..], errors) / (1.0001 * energy);
+            let new = dot(&errors[lag..], errors) / ((1.0 + WHITE_NOISE) * energy);
             *correlation = if new.is_finite() { (1.0 - rate) * *correlation + rate * new } else { 0.0 };
         }
         let [first, second] = *correlations;
