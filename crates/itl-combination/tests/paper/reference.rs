@@ -79,6 +79,20 @@ fn the_excess_error_matches() -> Result<()> {
 }
 
 #[test]
+fn the_mean_of_the_taps_converges_just_inside_the_mean_step_bound_and_not_outside() -> Result<()> {
+    // A constant regressor has a covariance whose one eigenvalue above zero is its energy, and leaves no variance.
+    let bound = theory::mean_step_bound(3.0 * 0.5 * 0.5)?;
+    for (share, converges) in [(0.99, true), (1.01, false)] {
+        let mut outputs = [0.0_f64; 1000];
+        single::lms(3, share * bound)?.process(&[0.5; 1000], &[1.0; 1000], &mut outputs)?;
+        assert_eq!((outputs[999] - 1.0).abs() < 1e-6, converges, "{share}: {}", outputs[999]);
+    }
+    assert!(theory::safe_step_bound(3, 0.25)? < bound);
+    assert!([0.0, -1.0, f64::NAN].into_iter().all(|eigenvalue| theory::mean_step_bound(eigenvalue).is_err()));
+    Ok(())
+}
+
+#[test]
 fn each_score_is_the_slope_of_its_cost() -> Result<()> {
     let climbs = |mut cost: Cost, merit: &dyn Fn(f64) -> f64| {
         for error in [Complex64::new(0.3, -0.2), Complex64::new(-1.1, 0.9), Complex64::new(0.0, 2.5)] {
