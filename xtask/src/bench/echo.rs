@@ -9,25 +9,26 @@ use std::time::Instant;
 
 /// Ten seconds at 16 kHz.
 const SAMPLES: usize = 160_000;
-/// The ratios to speexdsp's speed, from 256 taps up, and to AEC3's.
-const TARGET: f64 = 1.0;
-const CALL_TARGET: f64 = 2.0;
+/// The ratio to each peer's speed.
+const TARGET: f64 = 2.0;
+/// The most that one frame may cost, over the mean.
+const WORST_FRAME: f64 = 3.0;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     for rate in [16_000, 48_000] {
         bench.case(format!("EchoCanceller, {} kHz", rate / 1000), |case| measure_call(case, rate))?;
-        bench.case(format!("EchoCanceller, {} kHz, its worst frame", rate / 1000), |case| measure_frame(case, rate))?;
+        bench.case(format!("EchoCanceller, {} kHz, its worst frame of 10 ms", rate / 1000), |case| {
+            measure_frame(case, rate)
+        })?;
     }
     for taps in [17, 256, 1000, 1024, 2048, 4096, 16_384] {
-        let target = (taps >= 256).then_some(TARGET);
-        bench.case(format!("Echo canceller, {taps} taps, f32"), |case| measure::<f32>(case, taps, 160, 1.0, target))?;
+        bench.case(format!("RobustFilter, {taps} taps, f32"), |case| measure::<f32>(case, taps, 160, 1.0))?;
     }
-    let target = Some(TARGET);
-    bench.case("Echo canceller, 2048 taps, f32, by sample", |case| measure::<f32>(case, 2048, 1, 1.0, target))?;
-    bench.case("Echo canceller, 2048 taps, f64", |case| measure::<f64>(case, 2048, 160, 1.0, None))?;
+    bench.case("RobustFilter, 2048 taps, f32, by sample", |case| measure::<f32>(case, 2048, 1, 1.0))?;
+    bench.case("RobustFilter, 2048 taps, f64", |case| measure::<f64>(case, 2048, 160, 1.0))?;
     for (name, level) in [("silence", 0.0), ("subnormal numbers", 1e-39)] {
-        let name = format!("Echo canceller, 2048 taps, f32, {name} in the second half");
-        bench.case(name, |case| measure::<f32>(case, 2048, 160, level, target))?;
+        let name = format!("RobustFilter, 2048 taps, f32, {name} in the second half");
+        bench.case(name, |case| measure::<f32>(case, 2048, 160, level))?;
     }
     Ok(())
 }
@@ -64,28 +65,25 @@ fn measure_call(case: &mut Case, rate: usize) -> Result<()> {
     let erle = |output: &Vec<f32>| Ok(decibels(mean_power(&signals[1])? / mean_power(output)?));
     case.items(10 * rate);
     case.accuracy("ERLE from the start, dB", erle(&output)?);
-    case.against(peers::aec3(rate, &signals[0], &signals[1]), CALL_TARGET, erle)
+    case.against(peers::aec3(rate, &signals[0], &signals[1]), TARGET, erle)
 }
 
 /// Each frame counts at its best of several runs, which leaves out what the system did meanwhile.
 fn measure_frame(case: &mut Case, rate: usize) -> Result<()> {
     let (signals, mut best) = (call(10 * rate, rate / 16, 1.0)?, [f64::MAX; 1000]);
-    case.time(|| {
+    for _ in 0..5 {
         run_call(rate, &signals, |index, work| {
             let start = Instant::now();
             work().map(|()| best[index] = best[index].min(start.elapsed().as_secs_f64()))
-        })
-    })?;
-    case.items(10 * rate);
-    case.accuracy(
-        "worst 10 ms frame over the mean (target: at most 3)",
-        best.into_iter().fold(0.0, f64::max) / mean(best),
-    );
+        })?;
+    }
+    case.took(best.into_iter().fold(0.0, f64::max));
+    case.against_time("the mean frame", mean(best), 1.0 / WORST_FRAME);
     Ok(())
 }
 
 /// Times a call in pieces of `block` samples.
-fn measure<T: Real>(case: &mut Case, taps: usize, block: usize, late_level: f64, target: Option<f64>) -> Result<()> {
+fn measure<T: Real>(case: &mut Case, taps: usize, block: usize, late_level: f64) -> Result<()> {
     let [loudspeaker, microphone] = call::<T>(SAMPLES, taps, late_level)?;
     let mut residual = vec![T::ZERO; SAMPLES];
     case.time(|| {
@@ -102,5 +100,5 @@ fn measure<T: Real>(case: &mut Case, taps: usize, block: usize, late_level: f64,
     case.items(SAMPLES);
     let reduction = |residual: &Vec<T>| Ok(decibels(mean_power(&microphone)? / mean_power(residual)?));
     case.accuracy("reduction from the start, dB", reduction(&residual)?);
-    case.against(peers::speexdsp(taps, &loudspeaker, &microphone)?, target, reduction)
+    case.against(peers::speexdsp(taps, &loudspeaker, &microphone)?, TARGET, reduction)
 }

@@ -9,6 +9,8 @@ use itl_sim::{Channel, Gaussian, Source, paths, trial_rng};
 
 const SAMPLES: usize = 1 << 16;
 const MEASURE: &str = "MSE, dB";
+/// The ratio to each peer's speed.
+const TARGET: f64 = 2.0;
 
 /// White input through a path of unit energy, in noise 40 dB down.
 struct Identification<T> {
@@ -69,27 +71,27 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         normalized(bench, taps)?;
     }
     for taps in [5, 64, 512] {
-        correntropy::<f32>(bench, taps, Some(1.0))?;
-        correntropy::<f64>(bench, taps, None)?;
+        correntropy::<f32>(bench, taps)?;
+        correntropy::<f64>(bench, taps)?;
         combination(bench, taps)?;
     }
     quiet(bench)
 }
 
 fn normalized(bench: &mut Bench, taps: usize) -> Result<()> {
-    for (call, in_blocks, target) in [("in blocks", true, 2.0), ("per sample", false, 1.0)] {
+    for (call, in_blocks) in [("in blocks", true), ("by sample", false)] {
         bench.case(format!("NLMS {call}, f32, {taps} taps"), |case| {
             let (task, mut outputs) = (Identification::<f32>::new(taps)?, vec![0.0; SAMPLES]);
             case.time(|| task.run(Rule::Nlms, in_blocks, &mut outputs))?;
             case.items(SAMPLES);
             case.accuracy(MEASURE, task.score(&outputs));
-            case.against(task.job(Rule::Nlms).yagi(), target, |outputs| Ok(task.score(outputs)))?;
+            case.against(task.job(Rule::Nlms).yagi(), TARGET, |outputs| Ok(task.score(outputs)))?;
             if in_blocks && taps == 512 {
                 // It takes 16-bit samples, so the signals must be made to fit.
                 let [input, desired] = [&task.input, &task.desired]
                     .map(|signal| signal.iter().map(|sample| sample / 8.0).collect::<Vec<_>>());
                 let score = |residual: &Vec<f32>| Ok(last_power(residual.iter().map(|&error| 8.0 * f64::from(error))));
-                case.against(speexdsp(taps, &input, &desired)?, target, score)?;
+                case.against(speexdsp(taps, &input, &desired)?, TARGET, score)?;
             }
             Ok(())
         })?;
@@ -97,13 +99,13 @@ fn normalized(bench: &mut Bench, taps: usize) -> Result<()> {
     Ok(())
 }
 
-fn correntropy<T: Real>(bench: &mut Bench, taps: usize, target: Option<f64>) -> Result<()> {
+fn correntropy<T: Real>(bench: &mut Bench, taps: usize) -> Result<()> {
     bench.case(format!("MCC in blocks, {}, {taps} taps", std::any::type_name::<T>()), |case| {
         let (task, mut outputs) = (Identification::<T>::new(taps)?, vec![T::ZERO; SAMPLES]);
         case.time(|| task.run(Rule::Mcc, true, &mut outputs))?;
         case.items(SAMPLES);
         case.accuracy(MEASURE, task.score(&outputs));
-        case.against(task.job(Rule::Mcc).numba_loop(), target, |outputs| Ok(task.score(outputs)))
+        case.against(task.job(Rule::Mcc).numba_loop(), TARGET, |outputs| Ok(task.score(outputs)))
     })
 }
 
