@@ -3,7 +3,7 @@ use super::cost::Cost;
 use super::mixer::{GROUP, Mixer};
 use super::transfer::{Puller, Transfer};
 use itl_core::dsp::simd::Simd;
-use itl_core::filter::parts::{Learner, Lesson, Regressor, Run};
+use itl_core::filter::parts::{Batch, Learner, Regressor, Run};
 use itl_core::filter::{Criterion, Filter, Layout, Target};
 use itl_core::{Error, Result, Sample, check, vectorized};
 
@@ -155,7 +155,7 @@ impl<T: Sample, C: Criterion<T, Target = T>> Team<T, C> {
         if let Some(puller) = &mut puller {
             puller.choose(simd, &self.members, self.mixer.shares());
         }
-        Lesson { run, targets, may_adapt, row_length }.teach(
+        Batch { run, targets, may_adapt, row_length }.run(
             simd,
             &mut self.members,
             &mut self.outputs,

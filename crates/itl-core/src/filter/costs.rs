@@ -3,6 +3,9 @@ use crate::dsp::simd::scalar_exp2;
 use crate::{Real, Result, Sample, check};
 use std::f64::consts::LOG2_E;
 
+/// Below this power of two the kernel counts for nothing, and its products would be subnormal and slow.
+const LEAST_EXPONENT: f64 = -86.0;
+
 /// The squared error, whose score is the error `e = d - y`.
 ///
 /// The [`Update`](super::Update) rule makes it LMS, NLMS, affine projection or RLS. It is the best cost in Gaussian
@@ -49,8 +52,7 @@ impl Mcc {
     #[inline(always)]
     pub fn kernel<T: Sample>(&self, error: T) -> T::Real {
         let exponent = error.norm_sqr() * T::Real::of(self.decay);
-        // Further out the kernel counts for nothing, and its products would be subnormal and slow.
-        if exponent > T::Real::of(-86.0) { scalar_exp2(exponent) } else { T::Real::ZERO }
+        if exponent > T::Real::of(LEAST_EXPONENT) { scalar_exp2(exponent) } else { T::Real::ZERO }
     }
 }
 

@@ -109,7 +109,7 @@ impl<T: Sample, Wanted, Closure: FnMut(T) -> Option<Wanted>> Supervisor<T, Wante
 
 /// The largest magnitude whose squares a filter can sum without overflow.
 #[inline(always)]
-fn largest<T: Real>() -> T {
+pub(super) fn largest<T: Real>() -> T {
     T::of(if T::IS_SINGLE { 1e15 } else { 1e150 })
 }
 

@@ -12,6 +12,22 @@ use crate::{Real, Sample, compiled_once, vectorized};
 /// What is kept of the misfit at each sample.
 const MISFIT_MEMORY: f64 = 1.0 - 1.0 / 256.0;
 
+/// A sample whose parts lie apart in memory. Side by side, they would be stored singly and loaded as one, which stalls.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Apart<T: Sample>([T::Real; 3]);
+
+impl<T: Sample> Apart<T> {
+    #[inline(always)]
+    pub fn new(sample: T) -> Self {
+        Self([sample.re(), T::Real::ZERO, sample.im()])
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> T {
+        T::from_parts(self.0[0], self.0[2])
+    }
+}
+
 /// A learner's state, borrowed in a form that stays in registers for a whole run.
 pub(super) struct Lookahead<'a, T: Sample, C> {
     pub taps: ViewMut<'a, T>,

@@ -42,7 +42,7 @@ pub mod parts {
     pub use super::criterion::is_in_range;
     pub use super::learner::Learner;
     pub use super::regressor::{Regressor, Row, Run};
-    pub use super::together::Lesson;
+    pub use super::together::Batch;
     #[cfg(feature = "serde")]
     pub use super::{
         learner::{LearnerFormat1, LearnerModel, LearnerWorking},

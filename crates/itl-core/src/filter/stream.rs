@@ -48,10 +48,17 @@ impl<T: Sample, C: Criterion<T>> Filter<T, C> {
         if !self.regressor.is_ready_for(input) {
             return self.step_with_care(input, target);
         }
-        let output = vectorized!(in self.regressor.instructions(), simd => {
-            self.learner.step(simd, self.regressor.push(input), (!self.is_frozen).then_some(target))
+        let target = (!self.is_frozen).then_some(target);
+        let output = vectorized!(in self.regressor.instructions(), simd => match self.learner.looks_ahead() {
+            true => self.learner.step_ahead(simd, self.regressor.push(input), target),
+            false => self.step_in_turn(input, target),
         });
         output.ok_or_else(|| self.diverged(0))
+    }
+
+    #[inline(never)]
+    fn step_in_turn(&mut self, input: T, target: Option<C::Target>) -> Option<T> {
+        self.learner.step_in_turn(self.regressor.push(input), target)
     }
 
     #[inline(never)]

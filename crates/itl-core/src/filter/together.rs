@@ -1,13 +1,13 @@
 //! Several learners on one input.
 
 use super::learner::Learner;
-use super::lookahead::{self, Lookahead};
+use super::lookahead::{self, Apart, Lookahead};
 use super::{Criterion, regressor::Run};
 use crate::dsp::simd::Simd;
 use crate::{Sample, vectorized};
 
 /// Regressors and their targets, to be shown to several learners.
-pub struct Lesson<'a, T: Sample, C: Criterion<T>> {
+pub struct Batch<'a, T: Sample, C: Criterion<T>> {
     /// The regressors.
     pub run: Run<'a, T>,
     /// One for each regressor.
@@ -18,11 +18,11 @@ pub struct Lesson<'a, T: Sample, C: Criterion<T>> {
     pub row_length: usize,
 }
 
-impl<T: Sample, C: Criterion<T>> Lesson<'_, T, C> {
+impl<T: Sample, C: Criterion<T>> Batch<'_, T, C> {
     /// Runs `learners`, and hands `take` the index of each regressor with its row of outputs. `rows` is space for all
     /// rows. An error is the first index at which a learner had diverged.
     #[inline(always)]
-    pub fn teach<S: Simd>(
+    pub fn run<S: Simd>(
         &self,
         simd: S,
         learners: &mut [Learner<T, C>],
@@ -40,15 +40,15 @@ impl<T: Sample, C: Criterion<T>> Lesson<'_, T, C> {
                     [a.lookahead(first), b.lookahead(first), c.lookahead(first), d.lookahead(first)]
             {
                 let pending =
-                    self.teach_group(simd, [w, x, y, z], (rows, done), (done + 4 == total).then_some(&mut take));
+                    self.run_group(simd, [w, x, y, z], (rows, done), (done + 4 == total).then_some(&mut take));
                 (4, pending.map(|pending| [a.pending, b.pending, c.pending, d.pending] = pending))
             } else if let [a, b, ..] = &mut learners[done..]
                 && let [Some(w), Some(x)] = [a.lookahead(first), b.lookahead(first)]
             {
-                let pending = self.teach_group(simd, [w, x], (rows, done), (done + 2 == total).then_some(&mut take));
+                let pending = self.run_group(simd, [w, x], (rows, done), (done + 2 == total).then_some(&mut take));
                 (2, pending.map(|pending| [a.pending, b.pending] = pending))
             } else {
-                (1, self.teach_one(&mut learners[done], &mut rows[done..]))
+                (1, self.run_one(&mut learners[done], &mut rows[done..]))
             };
             (done, taken) = (done + count, if count > 1 { self.run.count - 1 } else { 0 });
             if let Err(index) = outcome {
@@ -65,13 +65,13 @@ impl<T: Sample, C: Criterion<T>> Lesson<'_, T, C> {
     /// Runs learners that have the fast path on shared passes over the regressors, and returns their pending gains.
     /// Their outputs go from `column` on, and all rows but the last go to `take`.
     #[inline(always)]
-    fn teach_group<S: Simd, const COUNT: usize>(
+    fn run_group<S: Simd, const COUNT: usize>(
         &self,
         simd: S,
         mut states: [Lookahead<T, C>; COUNT],
         (rows, column): (&mut [T], usize),
         mut take: Option<&mut impl FnMut(usize, &[T])>,
-    ) -> Result<[T; COUNT], usize> {
+    ) -> Result<[Apart<T>; COUNT], usize> {
         for (index, &target) in self.targets[..self.run.count].iter().enumerate() {
             let (found, energy) = lookahead::outputs(simd, &mut states, self.run.row(index));
             let slots = &mut rows[index * self.row_length + column..][..COUNT];
@@ -83,11 +83,11 @@ impl<T: Sample, C: Criterion<T>> Lesson<'_, T, C> {
                 take(before, &rows[before * self.row_length..][..self.row_length]);
             }
         }
-        Ok(std::array::from_fn(|which| states[which].pending))
+        Ok(std::array::from_fn(|which| Apart::new(states[which].pending)))
     }
 
     #[inline(never)]
-    fn teach_one(&self, learner: &mut Learner<T, C>, rows: &mut [T]) -> Result<(), usize> {
+    fn run_one(&self, learner: &mut Learner<T, C>, rows: &mut [T]) -> Result<(), usize> {
         let mut slots = rows.iter_mut().step_by(self.row_length).zip(self.targets);
         let mut supervisor = |output| {
             let (slot, target) = slots.next()?;

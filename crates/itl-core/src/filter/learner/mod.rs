@@ -6,7 +6,7 @@ mod saved;
 pub use saved::{LearnerFormat1, LearnerModel, LearnerWorking};
 
 use super::criterion::is_in_range;
-use super::lookahead::{self, Lookahead};
+use super::lookahead::{self, Apart, Lookahead};
 use super::projection::Projection;
 use super::recursive::{Correction, Recursive};
 use super::regressor::{Row, Run};
@@ -24,7 +24,7 @@ pub struct Learner<T: Sample, C: Criterion<T>> {
     initial_taps: Vec<T>,
     /// The taps, less `pending` times the conjugate of the newest regressor.
     taps: Planes<T>,
-    pub(super) pending: T,
+    pub(super) pending: Apart<T>,
     /// Under a normalized or projection update, above zero while the taps leave more than they explain.
     misfit: T::Real,
     /// The window, newest first, of which `filled` are valid.
@@ -48,7 +48,7 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
             update,
             initial_taps: vec![T::ZERO; taps],
             taps: Planes::zeros(taps),
-            pending: T::ZERO,
+            pending: Apart::new(T::ZERO),
             misfit: Real::of(0.0),
             outputs: vec![T::ZERO; depth],
             targets: vec![Default::default(); depth],
@@ -68,7 +68,7 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
     pub fn reset(&mut self) {
         self.taps.clear();
         self.taps.assign(self.initial_taps.iter().copied());
-        (self.pending, self.misfit) = (T::ZERO, Real::of(0.0));
+        (self.pending, self.misfit) = (Apart::new(T::ZERO), Real::of(0.0));
         self.scores.fill(T::ZERO);
         self.recursive.iter_mut().for_each(Recursive::reset);
         self.interrupt();
@@ -76,7 +76,7 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
 
     /// The taps, given the regressor last shown.
     pub fn taps<'a>(&'a self, newest: Row<'a, T>) -> impl ExactSizeIterator<Item = T> + 'a {
-        self.taps.iter().enumerate().map(move |(at, tap)| tap + self.pending * newest.samples.get(at).conj())
+        self.taps.iter().enumerate().map(move |(at, tap)| tap + self.pending.get() * newest.samples.get(at).conj())
     }
 
     /// The taps, if they were settled after the last update.
@@ -88,7 +88,8 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
     /// The taps, to be changed in place, given the regressor last shown.
     #[inline(always)]
     pub fn settled_taps<S: Simd>(&mut self, simd: S, newest: Row<T>) -> &mut Planes<T> {
-        self.taps.view_mut().add_conj(simd, std::mem::take(&mut self.pending), newest.samples, newest.len);
+        self.taps.view_mut().add_conj(simd, self.pending.get(), newest.samples, newest.len);
+        self.pending = Apart::new(T::ZERO);
         &mut self.taps
     }
 
@@ -113,7 +114,7 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
             for (at, &initial) in self.initial_taps.iter().enumerate() {
                 taps.set(at, initial + (taps.view().get(at) - initial).scale(kept));
             }
-            self.pending = self.pending.scale(kept);
+            self.pending = Apart::new(self.pending.get().scale(kept));
             // A projection would fit the quiet regressors again.
             self.interrupt();
         }
@@ -143,31 +144,36 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
         Ok(())
     }
 
-    /// The output for one regressor, from which it then learns if there is a `target`. `None` says that it has diverged.
+    /// The output for one regressor on the fast path, from which it then learns if there is a `target`. `None` says that
+    /// it has diverged.
     #[inline(always)]
-    pub(super) fn step<S: Simd>(&mut self, simd: S, row: Row<T>, target: Option<C::Target>) -> Option<T> {
-        let Some(state) = self.lookahead(row) else { return self.step_in_turn(row, target) };
-        let mut states = [state];
+    pub(super) fn step_ahead<S: Simd>(&mut self, simd: S, row: Row<T>, target: Option<C::Target>) -> Option<T> {
+        let mut states = [self.lookahead(row)?];
         let ([output], energy) = lookahead::outputs(simd, &mut states, row);
         states[0].learn(output, energy, target)?;
-        self.pending = states[0].pending;
+        self.pending = Apart::new(states[0].pending);
         Some(output)
+    }
+
+    /// Whether this update has the fast path.
+    #[inline(always)]
+    pub(super) fn looks_ahead(&self) -> bool {
+        self.criterion.window() == 1 && matches!(self.update, Update::Gradient | Update::Normalized { .. })
     }
 
     /// The state for the fast path, if this update has one.
     #[inline(always)]
     pub(super) fn lookahead(&mut self, row: Row<T>) -> Option<Lookahead<'_, T, C>> {
         let regularization = match self.update {
-            _ if self.criterion.window() > 1 => return None,
-            Update::Gradient => None,
+            _ if !self.looks_ahead() => return None,
             Update::Normalized { regularization } => Some(Real::of(regularization.unwrap_or(row.regularization))),
-            _ => return None,
+            _ => None,
         };
         let (taps, step_size) = (self.taps.view_mut(), Real::of(self.step_size));
         Some(Lookahead {
             taps,
             criterion: &mut self.criterion,
-            pending: self.pending,
+            pending: self.pending.get(),
             step_size,
             regularization,
             misfit: &mut self.misfit,
@@ -190,8 +196,7 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
         Ok(())
     }
 
-    #[inline(never)]
-    fn step_in_turn(&mut self, row: Row<T>, target: Option<C::Target>) -> Option<T> {
+    pub(super) fn step_in_turn(&mut self, row: Row<T>, target: Option<C::Target>) -> Option<T> {
         let output = Some(output_of(&self.taps, row, 0)).filter(|&output| is_in_range(output))?;
         self.adapt(row, output, target).map(|()| output)
     }
@@ -256,14 +261,14 @@ fn run_ahead<T: Sample, S: Simd, C: Criterion<T>>(
     run: Run<T>,
     may_adapt: bool,
     supervisor: &mut impl Supervisor<T, C::Target>,
-) -> Result<T, usize> {
+) -> Result<Apart<T>, usize> {
     let mut states = [state];
     for index in 0..run.count {
         let ([output], energy) = lookahead::outputs(simd, &mut states, run.row(index));
         is_in_range(output).then_some(()).ok_or(index)?;
         states[0].learn(output, energy, supervisor.target(output).filter(|_| may_adapt)).ok_or(index)?;
     }
-    Ok(states[0].pending)
+    Ok(Apart::new(states[0].pending))
 }
 
 fn output_of<T: Sample>(taps: &Planes<T>, row: Row<T>, age: usize) -> T {

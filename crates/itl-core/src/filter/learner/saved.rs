@@ -2,7 +2,7 @@
 
 use super::{Learner, check_taps};
 use crate::filter::regressor::{InputModel, Row};
-use crate::filter::{config::Update, criterion::Criterion, recursive::Recursive};
+use crate::filter::{config::Update, criterion::Criterion, lookahead::Apart, recursive::Recursive};
 use crate::{Real, Result, Sample, check};
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +88,7 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
 
     /// The second tier.
     pub fn working(&self) -> LearnerWorking<T> {
-        LearnerWorking { taps: self.taps.iter().collect(), pending: self.pending }
+        LearnerWorking { taps: self.taps.iter().collect(), pending: self.pending.get() }
     }
 
     /// Goes on from `model`, given the regressor last shown.
@@ -113,10 +113,9 @@ impl<T: Sample, C: Criterion<T>> Learner<T, C> {
     pub fn resume(&mut self, LearnerWorking { taps, pending }: LearnerWorking<T>) -> Result<()> {
         check::length("taps", taps.len(), self.taps.len())?;
         check_taps(taps.iter().copied().chain([pending]), T::has_finite_parts)?;
-        let can_lag = self.criterion.window() == 1 && self.projection.is_none() && self.recursive.is_none();
-        check::that("the pending gain", pending, can_lag || pending == T::ZERO, "0 under this rule")?;
+        check::that("the pending gain", pending, self.looks_ahead() || pending == T::ZERO, "0 under this rule")?;
         self.taps.assign(taps);
-        self.pending = pending;
+        self.pending = Apart::new(pending);
         Ok(())
     }
 }

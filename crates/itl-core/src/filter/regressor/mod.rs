@@ -5,7 +5,7 @@ mod saved;
 #[cfg(feature = "serde")]
 pub use saved::{InputModel, InputWorking};
 
-use super::criterion::{is_audible, is_in_range};
+use super::criterion::{is_audible, is_in_range, largest};
 use super::{Layout, Update};
 use crate::dsp::simd::{Chosen, Simd, chosen_for};
 use crate::dsp::{DelayLine, View};
@@ -43,6 +43,8 @@ pub struct Regressor<T: Sample> {
     ceiling: f64,
     last_reading: f64,
     until_reading: usize,
+    /// The largest power of a sample that can be pushed, which is negative while none can.
+    pushable: T::Real,
 }
 
 /// The `count`, `is_whole` and `onset` of a [`Run`].
@@ -100,7 +102,22 @@ impl<T: Sample> Regressor<T> {
     /// A silent stream, of which the last `depth` regressors are kept.
     pub fn new(layout: Layout, depth: usize) -> Result<Self> {
         let line = DelayLine::new(Self::kept(&layout, depth)?);
-        Ok(Self { layout, line, position: 0, spoilt: 0, level: 0.0, ceiling: 0.0, last_reading: 0.0, until_reading: 0 })
+        Ok(Self::on(layout, line))
+    }
+
+    fn on(layout: Layout, line: DelayLine<T>) -> Self {
+        let pushable = Real::of(-1.0);
+        Self {
+            layout,
+            line,
+            position: 0,
+            spoilt: 0,
+            level: 0.0,
+            ceiling: 0.0,
+            last_reading: 0.0,
+            until_reading: 0,
+            pushable,
+        }
     }
 
     fn kept(layout: &Layout, depth: usize) -> Result<usize> {
@@ -113,7 +130,7 @@ impl<T: Sample> Regressor<T> {
     pub fn reset(&mut self) {
         self.line.clear();
         (self.position, self.spoilt, self.level, self.last_reading, self.until_reading) = (0, 0, 0.0, 0.0, 0);
-        self.ceiling = 0.0;
+        (self.ceiling, self.pushable) = (0.0, Real::of(-1.0));
     }
 
     /// What the regressors hold.
@@ -186,17 +203,16 @@ impl<T: Sample> Regressor<T> {
         }
         self.until_reading -= count;
         self.position = self.position.wrapping_add(count as u64);
+        let is_plain =
+            self.spoilt == 0 && self.position >= FIRST_OUTPUTS && self.layout == Layout::fir(self.layout.taps);
+        self.pushable = Real::of(if is_plain { self.ceiling.min(largest::<T::Real>().as_f64().powi(2)) } else { -1.0 });
         (count, is_whole, onset)
     }
 
     /// Whether `sample` can be [`push`](Self::push)ed, needing none of the care of [`load`](Self::load).
     #[inline(always)]
     pub(super) fn is_ready_for(&self, sample: T) -> bool {
-        self.until_reading > 0
-            && self.spoilt == 0
-            && self.layout == Layout::fir(self.layout.taps)
-            && self.position >= FIRST_OUTPUTS
-            && self.is_ordinary(sample)
+        self.until_reading > 0 && sample.norm_sqr() <= self.pushable
     }
 
     /// Whether `sample` is neither missing nor an onset.
@@ -208,7 +224,7 @@ impl<T: Sample> Regressor<T> {
     /// Takes in one sample for which it is ready.
     #[inline(always)]
     pub(super) fn push(&mut self, sample: T) -> Row<'_, T> {
-        self.line.advance(1).set(0, cleaned(sample));
+        self.line.advance(1).set(0, if is_audible(sample) { sample } else { T::ZERO });
         self.until_reading -= 1;
         self.position = self.position.wrapping_add(1);
         Row { len: self.layout.taps, spacing: 1, ..self.newest() }

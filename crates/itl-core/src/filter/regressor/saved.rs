@@ -49,16 +49,7 @@ impl<T: Sample> Regressor<T> {
         check::length("the recent input", recent.len(), Self::kept(&layout, check::window(depth)?)?)?;
         check::that("the recent input", "out of range", recent.iter().copied().all(is_in_range), "finite")?;
         check::non_negative("the input level", level)?;
-        let loaded = Self {
-            layout,
-            line: recent.into(),
-            position,
-            spoilt,
-            level,
-            ceiling: 0.0,
-            last_reading: 0.0,
-            until_reading: 0,
-        };
+        let loaded = Self { position, spoilt, level, ..Self::on(layout, recent.into()) };
         let ceiling = check::non_negative("the input's ceiling", ceiling.unwrap_or_else(|| loaded.usual_ceiling()))?;
         Ok(Self { ceiling, ..loaded })
     }
