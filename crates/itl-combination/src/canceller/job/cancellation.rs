@@ -15,6 +15,8 @@ const BLOCK: usize = 4096;
 const LEAST_REDUCTION: f64 = 0.5;
 /// The seconds by which a late reference is put ahead of its echo in a call, since the path begins before its peak.
 const CALL_LEAD: f64 = 0.032;
+/// The frequency in Hz up to which it is sought. Higher bins hold too little of a voice, and only dilute the evidence.
+const SPEECH_BAND: f64 = 8000.0;
 
 /// What a cancellation found.
 #[derive(Clone, Debug, PartialEq)]
@@ -198,7 +200,8 @@ fn choose<T: Real>(opening: Opening<T>, config: &CancelConfig) -> Result<(AnyCan
         let rate =
             config.rate.ok_or_else(|| Error::parameter("the sample rate", "unknown", "given to suppress echo"))?;
         let canceller = EchoCanceller::with_loudspeakers(rate, opening.references)?;
-        let lead = opening.lateness(usual.max_delay)?.map_or(0, |late| late + (CALL_LEAD * rate) as usize);
+        let lateness = opening.lateness(usual.max_delay, SPEECH_BAND / (rate / 2.0))?;
+        let lead = lateness.map_or(0, |late| late + (CALL_LEAD * rate) as usize);
         return Ok((Box::new(canceller), lead));
     }
     // This refuses wrong settings before any work is done on them.
@@ -207,7 +210,7 @@ fn choose<T: Real>(opening: Opening<T>, config: &CancelConfig) -> Result<(AnyCan
         opening.references,
         None,
     )?;
-    let lateness = if usual.max_delay > 0 { opening.lateness(usual.max_delay)? } else { None };
+    let lateness = if usual.max_delay > 0 { opening.lateness(usual.max_delay, 1.0)? } else { None };
     // The path may begin before its strongest arrival.
     let lead = |taps: usize| lateness.map_or(0, |late| late + taps / 4);
     let opening = match (config.taps, lateness) {

@@ -4,6 +4,7 @@ use super::reduction::Reduction;
 use crate::canceller::arrays::zeros;
 use crate::canceller::delay::{DelayFinder, FIRST_BIN};
 use crate::canceller::robust::{FEWEST_TAPS, MOST_TAPS, RobustConfig, RobustFilter};
+use itl_core::dsp::simd::MOST_LANES;
 use itl_core::dsp::stft::{Stft, hann};
 use itl_core::filter::parts::is_in_range;
 use itl_core::{Real, Result};
@@ -34,11 +35,13 @@ pub struct Opening<'a, T> {
 }
 
 impl<T: Real> Opening<'_, T> {
-    /// The samples by which the echo comes *before* the reference, if it does so by up to `max_delay`.
-    pub fn lateness(&self, max_delay: usize) -> Result<Option<usize>> {
+    /// The samples by which the echo comes *before* the reference, if it does so by up to `max_delay`. It is sought in
+    /// the lowest `share` of the band.
+    pub fn lateness(&self, max_delay: usize, share: f64) -> Result<Option<usize>> {
         let hop = (self.primary.len() / SEARCH_HOPS).next_power_of_two().clamp(HOPS[0], HOPS[1]);
         let reach = max_delay.min(self.primary.len() / 2).div_ceil(hop) + 1;
-        let mut finder = DelayFinder::new(2 * reach + 3, self.references, (hop - FIRST_BIN) / 16 * 16);
+        let bins = (((hop - FIRST_BIN) as f64 * share.min(1.0)) as usize / MOST_LANES).max(1) * MOST_LANES;
+        let mut finder = DelayFinder::new(2 * reach + 3, self.references, bins);
         let (mut stft, mut spectrum) = (Stft::new(hann(2 * hop), hop)?, zeros(hop + 1));
         let usable = |sample: &T| if is_in_range(*sample) { *sample } else { T::ZERO };
         // The primary signal is held back by `reach` hops, which puts no delay in the middle of the lags.
