@@ -24,6 +24,8 @@ const PLACEMENT_PERIOD: u32 = 8;
 /// A steady filter skips every other update while its own error is below this share of the whole. At twice this, recorded
 /// voices leave 2 dB more echo.
 const CERTAIN: f64 = 0.05;
+/// Whitening uses up an eighth of a window this short, so its updates must overlap.
+const SHORTEST_WINDOW: usize = 16;
 
 #[derive(Clone)]
 pub struct Engine<T: Real> {
@@ -267,7 +269,8 @@ impl<T: Real> Engine<T> {
             && ensemble.mixer.is_settled()
             && ensemble.drift.as_ref().is_none_or(|drift| drift.rate == 0.0);
         self.workspace.0.advance = sizes.hop << usize::from(*has_rested);
-        *has_rested = !*has_rested && is_steady && ensemble.main.uncertainty < CERTAIN;
+        *has_rested =
+            !*has_rested && is_steady && sizes.window() > SHORTEST_WINDOW && ensemble.main.uncertainty < CERTAIN;
         if !*is_frozen && !*has_rested {
             let (window, mean) = (&mut self.workspace.0.primary, primary.mean);
             vectorized!(_ => copy_reversed(window, primary.samples(), |sample| if sample == T::ZERO { sample } else { sample - mean }));

@@ -32,9 +32,8 @@ const LINEAR_DEPTH: f64 = 1000.0;
 pub const DEEPEST: f64 = 1e6;
 /// A moment this small is only what keeps it from being subnormal.
 const SILENCE: f64 = 1e3 * TINY * LASTING;
-/// The estimate is right while the residual has less than this share of its power, and too weak to tell above this.
+/// The estimate is right while the residual has less than this share of its power.
 const RIGHT: f64 = 0.02;
-const TOO_WEAK: f64 = 10.0;
 /// The residual is background noise up to this many times its floor, which grows by e in so many samples at 16 kHz.
 const OVER_FLOOR: f64 = 2.0;
 const FLOOR_RISE: f64 = 32_768.0;
@@ -140,11 +139,9 @@ impl Limiter {
         }
     }
 
-    /// Whether the estimate is right just now, too weak to tell, or leaves only the background noise.
+    /// Whether the estimate is right just now, or leaves only the background noise.
     pub fn is_at_rest(&self) -> bool {
-        let (residual, estimate) = (self.lasting.residual(), self.lasting.estimate);
-        let is_right = residual < (RIGHT * estimate).max(OVER_FLOOR * self.floor);
-        self.has_converged() && (is_right || residual >= TOO_WEAK * estimate)
+        self.has_converged() && self.lasting.residual() < (RIGHT * self.lasting.estimate).max(OVER_FLOOR * self.floor)
     }
 
     /// Whether the Kalman filters have done what they can.

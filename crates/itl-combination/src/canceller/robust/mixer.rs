@@ -230,9 +230,9 @@ impl Mixer {
         share((0..self.bands.len()).map(without).fold(f64::MAX, f64::min) - NEEDED_FOR_BREADTH)
     }
 
-    /// Whether the shadow filter has lately known nothing that the main one does not, and is fit to learn something.
+    /// Whether the shadow filter has lately known nothing that the main one does not.
     pub fn is_settled(&self) -> bool {
-        self.overall.significance() < NEEDED_FOR_UNREST && !self.shadow_is_lost()
+        self.overall.significance() < NEEDED_FOR_UNREST
     }
 
     /// Whether the shadow filter is plainly worse than the main one.
