@@ -86,8 +86,8 @@ impl<T: Real> Convolver<T> {
             let taps = head[MOST_LANES..].windows(2 * lanes).step_by(lanes);
             for (outputs, taps) in self.outputs[start + lanes..hop].chunks_exact_mut(lanes).zip(taps) {
                 let mut sum: Vector<T, S> = simd::load(simd, outputs, 0);
-                for lane in 0..lanes {
-                    sum = simd::load::<S, Vector<T, S>>(simd, taps, lanes - lane).mul_add(factors[lane], sum);
+                for (lane, &factor) in factors[..lanes].iter().enumerate() {
+                    sum = simd::load::<S, Vector<T, S>>(simd, taps, lanes - lane).mul_add(factor, sum);
                 }
                 simd::store(sum, outputs, 0);
             }
