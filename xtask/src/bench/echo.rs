@@ -1,5 +1,6 @@
 //! Echo cancellation.
 
+use super::case::GOAL;
 use super::{Bench, Case, peers};
 use crate::statistics::{decibels, mean};
 use anyhow::Result;
@@ -9,18 +10,18 @@ use std::time::Instant;
 
 /// Ten seconds at 16 kHz.
 const SAMPLES: usize = 160_000;
-/// The ratio to each peer's speed.
-const TARGET: f64 = 2.0;
 /// The most that one frame may cost, over the mean.
 const WORST_FRAME: f64 = 3.0;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
+    bench.feature("EchoCanceller");
     for rate in [16_000, 48_000] {
         bench.case(format!("EchoCanceller, {} kHz", rate / 1000), |case| measure_call(case, rate))?;
         bench.case(format!("EchoCanceller, {} kHz, its worst frame of 10 ms", rate / 1000), |case| {
             measure_frame(case, rate)
         })?;
     }
+    bench.feature("RobustFilter");
     for taps in [17, 256, 1000, 1024, 2048, 4096, 16_384] {
         bench.case(format!("RobustFilter, {taps} taps, f32"), |case| measure::<f32>(case, taps, 160, 1.0))?;
     }
@@ -65,7 +66,7 @@ fn measure_call(case: &mut Case, rate: usize) -> Result<()> {
     let erle = |output: &Vec<f32>| Ok(decibels(mean_power(&signals[1])? / mean_power(output)?));
     case.items(10 * rate);
     case.accuracy("ERLE from the start, dB", erle(&output)?);
-    case.against(peers::aec3(rate, &signals[0], &signals[1]), TARGET, erle)
+    case.against(peers::aec3(rate, &signals[0], &signals[1]), GOAL, erle)
 }
 
 /// Each frame counts at its best of several runs, which leaves out what the system did meanwhile.
@@ -100,5 +101,5 @@ fn measure<T: Real>(case: &mut Case, taps: usize, block: usize, late_level: f64)
     case.items(SAMPLES);
     let reduction = |residual: &Vec<T>| Ok(decibels(mean_power(&microphone)? / mean_power(residual)?));
     case.accuracy("reduction from the start, dB", reduction(&residual)?);
-    case.against(peers::speexdsp(taps, &loudspeaker, &microphone)?, TARGET, reduction)
+    case.against(peers::speexdsp(taps, &loudspeaker, &microphone)?, GOAL, reduction)
 }

@@ -1,6 +1,7 @@
 //! Single adaptive filters and their combinations.
 
 use super::Bench;
+use super::case::GOAL;
 use super::peers::{Filtering, Rule, speexdsp};
 use crate::statistics::{decibels, mean};
 use anyhow::Result;
@@ -9,8 +10,6 @@ use itl_sim::{Channel, Gaussian, Source, paths, trial_rng};
 
 const SAMPLES: usize = 1 << 16;
 const MEASURE: &str = "MSE, dB";
-/// The ratio to each peer's speed.
-const TARGET: f64 = 2.0;
 
 /// White input through a path of unit energy, in noise 40 dB down.
 struct Identification<T> {
@@ -80,18 +79,19 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 
 fn normalized(bench: &mut Bench, taps: usize) -> Result<()> {
     for (call, in_blocks) in [("in blocks", true), ("by sample", false)] {
+        bench.feature(format!("NLMS as Filter, {call}"));
         bench.case(format!("NLMS {call}, f32, {taps} taps"), |case| {
             let (task, mut outputs) = (Identification::<f32>::new(taps)?, vec![0.0; SAMPLES]);
             case.time(|| task.run(Rule::Nlms, in_blocks, &mut outputs))?;
             case.items(SAMPLES);
             case.accuracy(MEASURE, task.score(&outputs));
-            case.against(task.job(Rule::Nlms).yagi(), TARGET, |outputs| Ok(task.score(outputs)))?;
+            case.against(task.job(Rule::Nlms).yagi(), GOAL, |outputs| Ok(task.score(outputs)))?;
             if in_blocks && taps == 512 {
                 // It takes 16-bit samples, so the signals must be made to fit.
                 let [input, desired] = [&task.input, &task.desired]
                     .map(|signal| signal.iter().map(|sample| sample / 8.0).collect::<Vec<_>>());
                 let score = |residual: &Vec<f32>| Ok(last_power(residual.iter().map(|&error| 8.0 * f64::from(error))));
-                case.against(speexdsp(taps, &input, &desired)?, TARGET, score)?;
+                case.against(speexdsp(taps, &input, &desired)?, GOAL, score)?;
             }
             Ok(())
         })?;
@@ -100,12 +100,13 @@ fn normalized(bench: &mut Bench, taps: usize) -> Result<()> {
 }
 
 fn correntropy<T: Real>(bench: &mut Bench, taps: usize) -> Result<()> {
+    bench.feature("MCC as Filter");
     bench.case(format!("MCC in blocks, {}, {taps} taps", std::any::type_name::<T>()), |case| {
         let (task, mut outputs) = (Identification::<T>::new(taps)?, vec![T::ZERO; SAMPLES]);
         case.time(|| task.run(Rule::Mcc, true, &mut outputs))?;
         case.items(SAMPLES);
         case.accuracy(MEASURE, task.score(&outputs));
-        case.against(task.job(Rule::Mcc).numba_loop(), TARGET, |outputs| Ok(task.score(outputs)))
+        case.against(task.job(Rule::Mcc).numba_loop(), GOAL, |outputs| Ok(task.score(outputs)))
     })
 }
 
