@@ -1,6 +1,7 @@
 //! The linear predictor, and least-squares interpolation with it.
 
 use super::kernels::{MARGIN, Planes};
+use crate::dsp::levinson::prediction_error_filter;
 use crate::{Complex32, Complex64, Sample};
 
 #[derive(Clone, Debug)]
@@ -23,25 +24,12 @@ impl Predictor {
         &self.two_sided
     }
 
-    /// The Levinson-Durbin recursion, with the share `white_floor` of the power added as white noise.
+    /// Fits the predictor, with the share `white_floor` of the power added as white noise.
     pub fn fit(&mut self, autocorrelation: &[Complex32], white_floor: f64) {
         let order = autocorrelation.len() - 1;
         let mut taps = [Complex64::ZERO; MARGIN + 1];
-        let mut error = f64::from(autocorrelation[0].re) * (1.0 + white_floor);
-        taps[0] = Complex64::ONE;
-        for stage in 1..=order {
-            let product = |tap: usize| taps[tap] * autocorrelation[stage - tap].convert::<Complex64>();
-            let reflection = -(0..stage).map(product).sum::<Complex64>() / error;
-            // Silence gives NaN.
-            if !(0.0..1.0).contains(&reflection.norm_sqr()) {
-                break;
-            }
-            for tap in 0..=stage / 2 {
-                let (early, late) = (taps[tap], taps[stage - tap]);
-                (taps[tap], taps[stage - tap]) = (early + reflection * late.conj(), late + reflection * early.conj());
-            }
-            error *= 1.0 - reflection.norm_sqr();
-        }
+        let power = f64::from(autocorrelation[0].re) * (1.0 + white_floor);
+        prediction_error_filter(power, |lag| autocorrelation[lag].convert(), &mut taps[..=order]);
         let energy: f64 = taps.iter().map(Complex64::norm_sqr).sum();
         for lag in 0..=order {
             let sum: Complex64 = (0..=order - lag).map(|tap| taps[tap].conj() * taps[tap + lag]).sum();

@@ -6,6 +6,7 @@
 use super::history::History;
 use super::layout::{Layout, Weights};
 use crate::block::{BLOCK, sliding_sum};
+use itl_core::dsp::prediction_error_filter;
 use itl_core::{Complex32, Complex64, Sample};
 use std::f64::consts::TAU;
 
@@ -86,20 +87,10 @@ impl Factors {
     }
 }
 
-/// The prediction-error filter of this `order` for `correlation`, by Levinson's recursion, as far as it is stable.
+/// The prediction-error filter of this `order` for `correlation`.
 fn predictor(correlation: &[Complex64; LAGS], order: usize) -> [Complex64; LAGS] {
-    let (mut filter, mut error) = ([Complex64::ZERO; LAGS], correlation[0].re);
-    filter[0] = Complex64::ONE;
-    for order in 1..=order {
-        let reflection = -(0..order).map(|tap| filter[tap] * correlation[order - tap]).sum::<Complex64>() / error;
-        if reflection.norm() < 1.0 {
-            let last = filter;
-            (0..=order).for_each(|tap| filter[tap] += reflection * last[order - tap].conj());
-            error *= 1.0 - reflection.norm_sqr();
-        } else {
-            break;
-        }
-    }
+    let mut filter = [Complex64::ZERO; LAGS];
+    prediction_error_filter(correlation[0].re, |lag| correlation[lag], &mut filter[..=order]);
     filter
 }
 

@@ -1,5 +1,6 @@
 //! What a search does: the long work of a task, a little at a time.
 
+mod cost;
 mod phases;
 mod seeds;
 mod verdict;
@@ -167,7 +168,7 @@ impl Attempt<'_> {
         if self.layout.is_complex {
             *pll = found.pll;
         }
-        self.spent += 40 * finder.samples.len();
+        self.spent += cost::CARRIER_SEARCH * finder.samples.len();
         found.clarity
     }
 }

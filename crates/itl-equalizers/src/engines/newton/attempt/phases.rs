@@ -1,11 +1,18 @@
 //! The order of a task's phases.
 
-use super::Attempt;
+use super::{Attempt, cost};
 use crate::engines::newton::layout::STRIDE;
 use crate::engines::newton::task::{Pass, Phase, Start, Work};
 use crate::engines::newton::whitener::Freedom;
 use crate::stages::detector::{Rule, opening};
 use crate::stages::{WINDOW, carrier};
+
+/// The taps' memory as a share of a pass: short while a rule has far to go, and longer to average its noise away.
+pub(super) const COARSE: f32 = 0.125;
+const FINE: f32 = 0.25;
+
+/// The known symbols that training runs through, in two to four round trips.
+const TRAINING_SYMBOLS: usize = 1024;
 
 /// The symbols for each unknown from which a ripple shows. Its passes' memory is a share of as many.
 const RIPPLE_SYMBOLS: usize = 48;
@@ -43,20 +50,20 @@ impl Attempt<'_> {
             // Two real signals in quadrature have a steadier modulus than one, so PAM needs its carrier first.
             Phase::Tie | Phase::Modulus if is_real => {
                 self.find_carrier();
-                (self.round_trip(Rule::Axes, 0.125), Phase::Axes)
+                (self.round_trip(Rule::Axes, COARSE), Phase::Axes)
             }
-            Phase::Tie | Phase::Modulus => (self.round_trip(Rule::Modulus, 0.125), Phase::Axes),
+            Phase::Tie | Phase::Modulus => (self.round_trip(Rule::Modulus, COARSE), Phase::Axes),
             Phase::Axes => {
                 self.centre();
                 self.deflate();
                 match has_axes && (self.find_carrier() > carrier::CLEAR || needs_no_line) {
-                    true => (self.round_trip(Rule::Axes, 0.25), Phase::Untie),
-                    false => (self.round_trip(Rule::Modulus, 0.25), Phase::Carrier),
+                    true => (self.round_trip(Rule::Axes, FINE), Phase::Untie),
+                    false => (self.round_trip(Rule::Modulus, FINE), Phase::Carrier),
                 }
             }
             // Without a carrier the other rules would only spoil the taps for the next attempt.
             Phase::Carrier => match self.find_carrier() > carrier::CLEAR || needs_no_line || !has_axes {
-                true if has_axes => (self.round_trip(Rule::Axes, 0.25), Phase::Untie),
+                true if has_axes => (self.round_trip(Rule::Axes, FINE), Phase::Untie),
                 true => (Work::None, Phase::Untie),
                 false => (Work::None, Phase::Judge),
             },
@@ -64,7 +71,7 @@ impl Attempt<'_> {
             Phase::Decisions => {
                 self.centre();
                 (
-                    self.round_trip(if is_narrow && is_long { Rule::Ripple } else { Rule::Decisions }, 0.125),
+                    self.round_trip(if is_narrow && is_long { Rule::Ripple } else { Rule::Decisions }, COARSE),
                     Phase::Polish,
                 )
             }
@@ -76,16 +83,16 @@ impl Attempt<'_> {
                 };
                 if slicer.is_irregular() && layout.is_complex && rule == Rule::Decisions {
                     carrier::straighten(slicer, &mut self.candidate.detector, self.task.position);
-                    self.spent += 30_000;
+                    self.spent += cost::STRAIGHTENING;
                 }
                 self.centre();
                 let may_split = layout.shape.widely_linear && has_axes && !self.task.is_split;
-                (self.round_trip(rule, 0.25), if may_split { Phase::Split(0) } else { Phase::Judge })
+                (self.round_trip(rule, FINE), if may_split { Phase::Split(0) } else { Phase::Judge })
             }
             Phase::Split(0) if narrowest >= opening::OPEN => (Work::None, Phase::Judge),
             Phase::Split(trips) => {
                 self.task.is_split = true;
-                (self.round_trip(Rule::Axes, 0.125), if trips == 0 { Phase::Split(1) } else { Phase::Decisions })
+                (self.round_trip(Rule::Axes, COARSE), if trips == 0 { Phase::Split(1) } else { Phase::Decisions })
             }
             Phase::Judge | Phase::Adopt if self.task.position < self.now => {
                 let is_lost = phase == Phase::Judge && !detector.is_open() && !detector.has_ripple() && !is_real;
@@ -99,7 +106,7 @@ impl Attempt<'_> {
             Phase::Judge if has_feedback => (self.trip_with_feedback(Rule::Decisions), Phase::WhitenFeedback(None)),
             Phase::Train(done) => {
                 // Half of the round trips go by the known symbols alone, and half by decisions too.
-                let half = (1024 / self.task.symbols()).clamp(2, 4) as u8 + u8::from(has_feedback);
+                let half = (TRAINING_SYMBOLS / self.task.symbols()).clamp(2, 4) as u8 + u8::from(has_feedback);
                 let next = if done >= 2 * half - 1 { None } else { Some(done + 1) };
                 let work = self.trip_with_feedback(if done < half { Rule::Known } else { Rule::Decisions });
                 (
@@ -139,7 +146,7 @@ impl Attempt<'_> {
     }
 
     fn trip_with_feedback(&self, rule: Rule) -> Work {
-        match self.round_trip(rule, 0.25) {
+        match self.round_trip(rule, FINE) {
             Work::Backward(pass, until) => Work::Backward(Pass { has_feedback: true, ..pass }, until),
             work => work,
         }

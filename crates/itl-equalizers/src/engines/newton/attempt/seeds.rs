@@ -1,6 +1,6 @@
 //! A candidate's first taps, and the moves that keep it centred and apart from the other streams.
 
-use super::Attempt;
+use super::{Attempt, cost, phases::COARSE};
 use crate::block::BLOCK;
 use crate::engines::Alignment;
 use crate::engines::newton::factors::Factors;
@@ -21,6 +21,10 @@ const SPARE: [f32; 3] = [0.2, 0.4, 0.8];
 const IMPULSE_NOISE: [f64; 3] = [2.0, 4.5, 0.5];
 /// The log-likelihood ratio against Gaussian outputs from which a channel is pursued even without a clear line.
 const PROMISING: f32 = 30.0;
+/// The attempts after which open taps count as in use, so that their delay is kept.
+const SETTLED_ATTEMPTS: u32 = 5;
+/// The symbols for each unknown below which the taps' tails are mostly noise.
+const ROUGH_SYMBOLS: usize = 12;
 
 impl Attempt<'_> {
     pub(super) fn seed(&mut self) -> (Work, Phase) {
@@ -34,7 +38,7 @@ impl Attempt<'_> {
             Start::Factors => {
                 self.seed_spike();
                 let symbols = ((self.now - self.task.origin) as usize).min(layout.memory);
-                self.spent += 8 * symbols + 20_000;
+                self.spent += cost::AUTOCORRELATION * symbols + cost::FACTOR;
                 let noise = IMPULSE_NOISE[self.streams[stream].schedule.attempts as usize % IMPULSE_NOISE.len()];
                 let factors = Factors::estimate(layout, self.history, (self.now, symbols), noise);
                 return (Work::None, Phase::Factor(factors, 0, (0, 0.0)));
@@ -51,14 +55,14 @@ impl Attempt<'_> {
         }
         self.deflate();
         self.candidate.limit_mean(layout, &self.estimator.whitener, largest_mean(&self.context.slicer, Rule::Modulus));
-        (if self.least_shift() > 1 { self.round_trip(Rule::Decisions, 0.125) } else { Work::None }, Phase::Tie)
+        (if self.least_shift() > 1 { self.round_trip(Rule::Decisions, COARSE) } else { Work::None }, Phase::Tie)
     }
 
     /// Tries one channel by the clarity of the carrier's line that its inverse leaves, or else goes on with the best.
     pub(super) fn try_factor(&mut self, factors: Factors, choice: u8, best: (u8, f32)) -> Option<(Work, Phase)> {
         let is_done = choice >= factors.len();
         factors.inverse(if is_done { best.0 } else { choice }, self.layout, &mut self.candidate.taps);
-        self.spent += 20_000;
+        self.spent += cost::FACTOR;
         let (line, blocks) = (self.find_carrier() as f32, (self.task.symbols() / BLOCK).min(self.outputs.len()));
         // Both terms are log-likelihood ratios against Gaussian outputs.
         let clarity =
@@ -118,7 +122,7 @@ impl Attempt<'_> {
                 // Tied steps could never take back a difference between the axes.
                 layout.tie(taps);
             }
-            self.spent += 20 * layout.size * layout.reach;
+            self.spent += cost::DEFLATION * layout.size * layout.reach;
         }
         let power = power_of(taps, self.scratch);
         let scale = power.max(1e-3).sqrt().recip();
@@ -138,7 +142,7 @@ impl Attempt<'_> {
         let Stream { tracker, schedule, .. } = &self.streams[self.task.stream];
         // First taps that already give good symbols keep their delay, as taps that have long been in use do.
         let is_good = schedule.attempts == 0 && tracker.detector.latest_opening(self.now) > opening::LOCK;
-        let is_in_use = schedule.attempts >= 5 && tracker.detector.is_open();
+        let is_in_use = schedule.attempts >= SETTLED_ATTEMPTS && tracker.detector.is_open();
         match (self.task.start, self.context.streams[self.task.stream].alignment) {
             (Start::Live, alignment) if alignment == Alignment::Trained || is_good => usize::MAX,
             (Start::Live, alignment) if alignment == Alignment::Held || is_in_use => 2 + self.layout.reach / 8,
@@ -148,7 +152,7 @@ impl Attempt<'_> {
 
     /// Slides the taps until both of their tails fit.
     pub(super) fn centre(&mut self) {
-        let is_rough = self.task.symbols() < 12 * self.layout.unknowns();
+        let is_rough = self.task.symbols() < ROUGH_SYMBOLS * self.layout.unknowns();
         let spare = SPARE[if is_rough { 0 } else { 1 + usize::from(self.is_exploring()) }];
         let symbols = imbalance(self.layout, &self.candidate.taps, spare);
         if symbols.unsigned_abs() >= self.least_shift() {

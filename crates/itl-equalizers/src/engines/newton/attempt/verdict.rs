@@ -12,7 +12,11 @@ use crate::stages::negentropy::contrast;
 const MARGINS: [f32; 2] = [0.01, 0.05];
 /// The negentropy, in nats for each unknown and symbol, that fitting alone can add. It adds 1 on average.
 const OVERFIT: f32 = 2.5;
+/// The symbols for each unknown from which that is so little that any gain at the same delay is taken.
+const AMPLE_SYMBOLS: f32 = 32.0;
 
+/// Attempts start a third of the link's age apart, so that each has new symbols, but at most this many symbols.
+const LONGEST_PERIOD: i64 = 1024;
 /// The most symbols between two attempts on a link that stays closed, and on what seems to be noise alone.
 const RESTS: [i64; 2] = [4096, 24576];
 
@@ -61,7 +65,8 @@ impl Attempt<'_> {
             contrast(self.outputs[..blocks].iter(), self.layout.is_complex).max(0.0).powi(2) / 2.0
         });
         let chance = OVERFIT * unknowns / symbols;
-        let is_clear = fitted > live + chance || is_aligned && symbols >= 32.0 * unknowns && fitted > live.max(chance);
+        let is_clear =
+            fitted > live + chance || is_aligned && symbols >= AMPLE_SYMBOLS * unknowns && fitted > live.max(chance);
         is_clear && is_white(&self.context.slicer, &self.candidate.detector, self.now)
     }
 
@@ -93,7 +98,7 @@ impl Attempt<'_> {
             let (age, took) = (self.now - schedule.origin, self.now - self.task.began);
             let is_noise = schedule.onset.has_seen_only_noise() && self.task.start != Start::Factors;
             let rest = if age > LONG_CLOSED { if is_noise { RESTS[1] } else { (4 * took).min(RESTS[0]) } } else { 0 };
-            schedule.next_attempt = (self.now + rest).max(self.task.began + (age / 3).min(1024));
+            schedule.next_attempt = (self.now + rest).max(self.task.began + (age / 3).min(LONGEST_PERIOD));
             (schedule.attempts, schedule.has_improved) =
                 (schedule.attempts.saturating_add(1) % (1 << 30), has_improved);
         }
