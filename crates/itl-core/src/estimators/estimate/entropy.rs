@@ -18,6 +18,7 @@ use super::{
     theiler,
 };
 use crate::{Error, Result, Samples, check, estimators::progress::Progress, estimators::slices::ln_sum_exp, parallel};
+use std::cell::Cell;
 
 /// The neighbour whose distance is used, up to order 2. Fewer add noise, and more add bias.
 const NEIGHBOURS: usize = 4;
@@ -249,6 +250,16 @@ impl Method<'_> {
         if dimension == 1 || (axes + 1.0) / spanned + axes * axes / (4.0 * samples) < NEGLIGIBLE_BIAS {
             return vec![0.0; self.powers.len()];
         }
+        // Measuring it takes longer than the estimate, and the windows or channels of a recording all have one size.
+        type Key = (usize, usize, Vec<f64>);
+        thread_local!(static LAST: Cell<(Key, Vec<f64>)> = Cell::default());
+        let (key, (last_key, last)) = ((count, dimension, self.powers.to_vec()), LAST.take());
+        let bias = if last_key == key { last } else { self.measured_bias(count, dimension) };
+        LAST.set((key, bias.clone()));
+        bias
+    }
+
+    fn measured_bias(self, count: usize, dimension: usize) -> Vec<f64> {
         let errors = parallel::map(0..normal::repeats(count), |repeat| {
             let sample = normal::sample(count, dimension, repeat as u64);
             let (densities, _) = Self { has_margins: true, ..self }.estimate(&sample, Progress::SILENT).ok()?;
