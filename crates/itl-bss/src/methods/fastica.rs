@@ -21,6 +21,8 @@ const LEAST_TURN: f64 = 1e-12;
 /// The least and the full samples of an excerpt for each source. With fewer, noise keeps the rows from settling.
 const EXCERPT_PER_SOURCE: [usize; 2] = [60, 200];
 const LEAST_EXCERPT: usize = 2048;
+/// The sources that an iteration on a short excerpt finds at least: at 128 channels it finds about four.
+const FOUND_AN_ITERATION: usize = 3;
 /// The most rough iterations on all samples, after an excerpt that was short or did not settle.
 const AFTER_EXCERPT: usize = 10;
 
@@ -58,7 +60,8 @@ fn on_excerpt<W: Working>(data: &Tiles<W>, contrast: Contrast, monitor: &mut Mon
     let whitening = excerpt.as_ref().and_then(|excerpt| inverse_root(excerpt.second_moments()).ok());
     let Some((mut excerpt, whitening)) = excerpt.zip(whitening) else { return (start, ROUGH.most_iterations) };
     excerpt.transform(&whitening);
-    let (rows, has_settled) = separate_roughly(&excerpt, start, contrast, ROUGH, monitor);
+    let goal = Goal { most_iterations: ROUGH.most_iterations.max(data.rows() / FOUND_AN_ITERATION), ..ROUGH };
+    let (rows, has_settled) = separate_roughly(&excerpt, start, contrast, goal, monitor);
     (rows, if has_settled && count == full { 0 } else { AFTER_EXCERPT })
 }
 
