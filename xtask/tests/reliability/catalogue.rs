@@ -62,7 +62,7 @@ pub const STREAMS: &[(&str, Maker)] = &[
     ("default filter, f64", || boxed(RobustFilter::<f64>::with_config(robust(16))?)),
     ("default filter, two sensors", || boxed(RobustFilter::<f32>::for_signals(robust(32), 2, Some(250.0))?)),
     ("echo canceller", || boxed(EchoCanceller::new(8000.0)?)),
-    ("echo canceller, stereo", || boxed(EchoCanceller::with_loudspeakers(44_100.0, 2)?)),
+    ("echo canceller, stereo", || boxed(EchoCanceller::with_loudspeakers(11_025.0, 2)?)),
     ("default equalizer, real", || boxed(BlindEqualizer::<f64>::new(Constellation::pam(2)?, Default::default())?)),
     ("default equalizer, composed", || {
         let config = BlindConfig { samples_per_symbol: 2, taps: Some(7), widely_linear: true, feedback_taps: 2 };

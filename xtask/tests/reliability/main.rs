@@ -6,6 +6,7 @@ mod catalogue;
 mod estimators;
 mod instructions;
 mod jobs;
+mod released;
 mod saved;
 mod separators;
 mod signals;
