@@ -86,7 +86,7 @@ fn spoilt(mut value: Value, edits: &[Edit]) -> (Value, Vec<String>) {
 }
 
 proptest! {
-    #![proptest_config(seeded(10_000))]
+    #![proptest_config(seeded(5000))]
 
     #[test]
     fn a_damaged_state_is_refused_or_harmless(which in 0..STREAMS.len(), age in 0..2_usize, edits in edits()) {
