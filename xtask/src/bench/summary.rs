@@ -81,7 +81,7 @@ pub fn chart(features: &[Feature]) -> String {
     let svg = html! {
         svg xmlns="http://www.w3.org/2000/svg" width=(right) height=(bottom + 2.0 * pitch) font-family="sans-serif" font-size="13" {
             rect width="100%" height="100%" fill="white" {}
-            text x=(x(5.0)) y=(pitch) text-anchor="middle" { "● a case    ○ the same with AVX2    orange: short of the goal" }
+            text x=(x(5.0)) y=(pitch) text-anchor="middle" { "● A case. ○ The same with AVX2. Orange is short of the goal." }
             @for tick in TICKS {
                 @let stroke = if tick == GOAL || tick == 1.0 { "#444" } else { "#ddd" };
                 line x1=(x(tick)) x2=(x(tick)) y1=(1.5 * pitch) y2=(bottom - pitch / 2.0) stroke=(stroke) {}
